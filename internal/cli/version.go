@@ -1,0 +1,26 @@
+package cli
+
+import (
+	"fmt"
+	"runtime"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentbox-cli/agentbox/internal/version"
+)
+
+func init() { register(versionCommand) }
+
+func versionCommand(app *app) *cobra.Command {
+	return &cobra.Command{
+		Use:     "version",
+		Short:   "Print the version of agentbox and of its config files",
+		Example: "  agentbox version",
+		GroupID: groupMaintain,
+		Args:    cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			_, err := fmt.Fprintf(app.Out, "agentbox %s (config v%s, %s/%s)\n", version.Release(), version.Config, runtime.GOOS, runtime.GOARCH)
+			return err
+		},
+	}
+}

@@ -1,0 +1,105 @@
+// Package project finds the project that a command runs in, and reads its .agentbox folder.
+package project
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/agentbox-cli/agentbox/internal/state"
+)
+
+// ConfigDirName is the folder that marks a project's root.
+const ConfigDirName = ".agentbox"
+
+// ErrNotFound means that no folder at or above the start has a .agentbox.
+var ErrNotFound = errors.New("no .agentbox folder here or above: run `agentbox init` in the project's root")
+
+// Project is a folder that sandboxes mount.
+type Project struct {
+	// Root is the real path, with no links in it.
+	Root string
+	// ID is a hash of Root and the user's id.
+	ID string
+}
+
+// At returns the project rooted at dir, whether or not it has been set up.
+// It refuses a folder whose mount would expose the user's home or state.
+func At(dir string, st state.Dir) (Project, error) {
+	root, err := filepath.Abs(dir)
+	if err == nil {
+		root, err = filepath.EvalSymlinks(root)
+	}
+	if err != nil {
+		return Project{}, fmt.Errorf("cannot open the project's folder: %w", err)
+	}
+	if why := exposes(root, st); why != "" {
+		return Project{}, fmt.Errorf("%s cannot be a project, because %s; change to a project's own folder", root, why)
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%d:%s", os.Getuid(), root))
+	return Project{Root: root, ID: hex.EncodeToString(sum[:6])}, nil
+}
+
+// Find returns the nearest project at or above dir.
+func Find(dir string, st state.Dir) (Project, error) {
+	for dir = RealPath(dir); ; dir = filepath.Dir(dir) {
+		if _, err := os.Lstat(filepath.Join(dir, ConfigDirName)); err == nil && exposes(dir, st) == "" {
+			return At(dir, st)
+		}
+		if dir == filepath.Dir(dir) {
+			return Project{}, ErrNotFound
+		}
+	}
+}
+
+// ConfigDir is the project's .agentbox folder.
+func (p Project) ConfigDir() string { return filepath.Join(p.Root, ConfigDirName) }
+
+// Name is the Compose project's name, and the prefix of its containers and volumes.
+func (p Project) Name() string {
+	const maxWords = 4
+	words := strings.FieldsFunc(strings.ToLower(filepath.Base(p.Root)), func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
+	})
+	words = append([]string{"agentbox"}, words[:min(len(words), maxWords)]...)
+	return strings.Join(append(words, p.ID), "-")
+}
+
+func exposes(root string, st state.Dir) string {
+	home, _ := os.UserHomeDir()
+	stateDir := RealPath(string(st))
+	switch {
+	case root == "/":
+		return "it is the whole machine"
+	case home != "" && root == RealPath(home):
+		return "it is your home folder"
+	case home != "" && Contains(root, RealPath(home)):
+		return "it contains your home folder"
+	case Contains(root, stateDir):
+		return "it contains " + string(st)
+	case Contains(stateDir, root):
+		return "it is part of " + string(st)
+	}
+	return ""
+}
+
+// Contains reports whether path is dir or lies below it. Both are clean and absolute.
+func Contains(dir, path string) bool {
+	return path == dir || dir == "/" || strings.HasPrefix(path, dir+"/")
+}
+
+// RealPath resolves the links in an absolute path whose end need not exist.
+func RealPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	parent := filepath.Dir(path)
+	if parent == path {
+		return path
+	}
+	return filepath.Join(RealPath(parent), filepath.Base(path))
+}

@@ -1,0 +1,88 @@
+// Package ui is how commands talk to the user: results on stdout, all else on stderr.
+package ui
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode"
+
+	"golang.org/x/term"
+)
+
+// ErrNoTerminal means that a question came up with nobody to answer it.
+var ErrNoTerminal = errors.New("there is no terminal to ask on")
+
+// Streams are a command's standard files.
+type Streams struct {
+	In, Out, Err *os.File
+}
+
+// Standard returns the process's own streams.
+func Standard() Streams { return Streams{In: os.Stdin, Out: os.Stdout, Err: os.Stderr} }
+
+// IsTerminal reports whether file is a terminal.
+func IsTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// Interactive reports whether a question can be shown and answered.
+func (s Streams) Interactive() bool { return IsTerminal(s.In) && IsTerminal(s.Err) }
+
+// Notice tells the user something that is not the command's result.
+func (s Streams) Notice(format string, args ...any) {
+	fmt.Fprintln(s.Err, "agentbox: "+Printable(fmt.Sprintf(format, args...)))
+}
+
+// JSON prints a result for programs.
+func (s Streams) JSON(value any) error {
+	encoder := json.NewEncoder(s.Out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// Confirm asks a yes-or-no question. An empty answer means byDefault.
+func (s Streams) Confirm(question string, byDefault bool) (bool, error) {
+	if !s.Interactive() {
+		return false, ErrNoTerminal
+	}
+	choices := map[bool]string{true: "[Y/n]", false: "[y/N]"}[byDefault]
+	for {
+		fmt.Fprintf(s.Err, "%s %s ", Printable(question), choices)
+		// A terminal gives one line per read, so what is typed ahead stays for the next reader.
+		line := make([]byte, 4096)
+		n, err := s.In.Read(line)
+		if errors.Is(err, io.EOF) {
+			fmt.Fprintln(s.Err)
+			return false, nil
+		} else if err != nil {
+			return false, err
+		}
+		switch strings.ToLower(strings.TrimSpace(string(line[:n]))) {
+		case "":
+			return byDefault, nil
+		case "y", "yes":
+			return true, nil
+		case "n", "no":
+			return false, nil
+		}
+	}
+}
+
+// Printable replaces the characters that could steer a terminal or reorder
+// text, apart from line ends and tabs.
+func Printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+// OneLine is Printable for a name or a table cell, which must not start a line of its own.
+func OneLine(text string) string {
+	return Printable(strings.NewReplacer("\n", "\x00", "\t", " ").Replace(text))
+}
