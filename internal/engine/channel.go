@@ -1,0 +1,83 @@
+package engine
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"net"
+	"strings"
+	"sync"
+
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/pkg/stdcopy"
+)
+
+const maxDiagnostics = 4 << 10
+
+// Channel is the standard input and output of a container's first process.
+type Channel struct {
+	net.Conn
+	reader *bufio.Reader
+	// pending counts the stdout bytes left in the engine's current frame.
+	pending int
+
+	mutex  sync.Mutex
+	stderr []byte
+}
+
+// Attach connects to a container that has not started yet.
+func (e *Engine) Attach(ctx context.Context, id string) (*Channel, error) {
+	// Podman watches for detach keys unless they are set to nothing, which ContainerAttach cannot send.
+	url := fmt.Sprintf("http://docker/v%s/containers/%s/attach?stream=1&stdin=1&stdout=1&stderr=1&detachKeys=", e.api.ClientVersion(), id)
+	conn, err := e.api.DialHijack(ctx, url, "tcp", nil)
+	if err != nil {
+		return nil, fmt.Errorf("cannot attach to the sandbox: %w", err)
+	}
+	return &Channel{Conn: conn, reader: bufio.NewReaderSize(conn, 128<<10)}, nil
+}
+
+// Start starts a created container.
+func (e *Engine) Start(ctx context.Context, id string) error {
+	if err := e.api.ContainerStart(ctx, id, container.StartOptions{}); err != nil {
+		return fmt.Errorf("cannot start the sandbox: %w", err)
+	}
+	return nil
+}
+
+// Read returns stdout. It takes the engine's frames apart itself, because
+// stdcopy only writes, which would add a pipe and a copy to every byte.
+func (c *Channel) Read(buffer []byte) (int, error) {
+	for c.pending == 0 {
+		var header [8]byte
+		if _, err := io.ReadFull(c.reader, header[:]); err != nil {
+			return 0, err
+		}
+		size := int(binary.BigEndian.Uint32(header[4:]))
+		if stdcopy.StdType(header[0]) == stdcopy.Stdout {
+			c.pending = size
+		} else if _, err := io.CopyN(diagnostics{c}, c.reader, int64(size)); err != nil {
+			return 0, err
+		}
+	}
+	n, err := c.reader.Read(buffer[:min(len(buffer), c.pending)])
+	c.pending -= n
+	return n, err
+}
+
+// Diagnostics is the start of what the process wrote to stderr.
+func (c *Channel) Diagnostics() string {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return strings.TrimSpace(string(c.stderr))
+}
+
+type diagnostics struct{ *Channel }
+
+func (d diagnostics) Write(data []byte) (int, error) {
+	d.mutex.Lock()
+	defer d.mutex.Unlock()
+	d.stderr = append(d.stderr, data[:min(len(data), maxDiagnostics-len(d.stderr))]...)
+	return len(data), nil
+}

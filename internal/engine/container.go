@@ -1,0 +1,111 @@
+package engine
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/filters"
+	"github.com/docker/docker/api/types/volume"
+	"github.com/docker/docker/pkg/stdcopy"
+)
+
+const maxRunOnceOutput = 1 << 20
+
+// RunOnce runs a command in a throwaway container with no mounts and no network, and returns its stdout.
+func (e *Engine) RunOnce(ctx context.Context, image string, argv ...string) ([]byte, error) {
+	return e.runOnce(ctx, &container.Config{Image: image, Entrypoint: argv}, &container.HostConfig{})
+}
+
+func (e *Engine) runOnce(ctx context.Context, config *container.Config, host *container.HostConfig) ([]byte, error) {
+	config.NetworkDisabled = true
+	config.Healthcheck = &container.HealthConfig{Test: []string{"NONE"}}
+	host.NetworkMode = "none"
+	host.AutoRemove = true
+	host.LogConfig = container.LogConfig{Type: "none"}
+	created, err := e.api.ContainerCreate(ctx, config, host, nil, nil, "")
+	if err != nil {
+		return nil, err
+	}
+	exited, waitFailed := e.api.ContainerWait(ctx, created.ID, container.WaitConditionRemoved)
+	attached, err := e.api.ContainerAttach(ctx, created.ID, container.AttachOptions{Stream: true, Stdout: true, Stderr: true})
+	if err == nil {
+		defer attached.Close()
+		defer context.AfterFunc(ctx, attached.Close)()
+		err = e.api.ContainerStart(ctx, created.ID, container.StartOptions{})
+	}
+	var stdout, stderr bytes.Buffer
+	if err == nil {
+		_, err = stdcopy.StdCopy(&stdout, &stderr, io.LimitReader(attached.Reader, maxRunOnceOutput))
+	}
+	if err == nil {
+		select {
+		case exit := <-exited:
+			if exit.StatusCode != 0 {
+				return nil, fmt.Errorf("exit status %d: %s", exit.StatusCode, strings.TrimSpace(stderr.String()))
+			}
+			return stdout.Bytes(), nil
+		case err = <-waitFailed:
+		}
+	}
+	return nil, errors.Join(err, e.Remove(context.WithoutCancel(ctx), created.ID))
+}
+
+// Remove kills and removes a container, and returns when it is gone.
+func (e *Engine) Remove(ctx context.Context, id string) error {
+	err := e.api.ContainerRemove(ctx, id, container.RemoveOptions{Force: true, RemoveVolumes: true})
+	if errdefs.IsConflict(err) { // the engine is removing it already
+		removed, failed := e.api.ContainerWait(ctx, id, container.WaitConditionRemoved)
+		select {
+		case <-removed:
+			return nil
+		case err = <-failed:
+		}
+	}
+	if err != nil && !errdefs.IsNotFound(err) {
+		return fmt.Errorf("cannot remove container %.12s: %w", id, err)
+	}
+	return nil
+}
+
+// HasImage reports whether the engine holds an image.
+func (e *Engine) HasImage(ctx context.Context, image string) (bool, error) {
+	_, err := e.api.ImageInspect(ctx, image)
+	if errdefs.IsNotFound(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Volume is one of a project's volumes.
+type Volume struct {
+	Name string
+	// Role is "mask" or "cache", or empty for a volume that the user declared.
+	Role string
+}
+
+// Volumes lists the volumes that were created for a project.
+func (e *Engine) Volumes(ctx context.Context, projectID string) ([]Volume, error) {
+	list, err := e.api.VolumeList(ctx, volume.ListOptions{Filters: filters.NewArgs(filters.Arg("label", LabelProject+"="+projectID))})
+	if err != nil {
+		return nil, fmt.Errorf("cannot list the project's volumes: %w", err)
+	}
+	volumes := make([]Volume, len(list.Volumes))
+	for i, found := range list.Volumes {
+		volumes[i] = Volume{Name: found.Name, Role: found.Labels[LabelRole]}
+	}
+	return volumes, nil
+}
+
+// RemoveVolume deletes a volume that no container uses.
+func (e *Engine) RemoveVolume(ctx context.Context, name string) error {
+	if err := e.api.VolumeRemove(ctx, name, false); err != nil && !errdefs.IsNotFound(err) {
+		return fmt.Errorf("cannot remove volume %s: %w", name, err)
+	}
+	return nil
+}

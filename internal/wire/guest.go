@@ -1,0 +1,122 @@
+package wire
+
+import "io/fs"
+
+// Where the sandbox's fixed parts are mounted.
+const (
+	GuestPath = "/opt/agentbox/guest"
+	BinPath   = "/opt/agentbox/bin"
+)
+
+// Calls to the guest. A running sandbox outlives an update of the CLI, so the
+// numbers of all operations stay as they are.
+const (
+	OpBoot     Kind = 32 // Boot → Booted
+	OpExec     Kind = 33 // Exec → Started, then frames both ways until KindExit
+	OpStdin    Kind = 34 // Started, then the process's input as raw bytes
+	OpHostPort Kind = 35 // a port to listen on and pass up as ("localhost", port)
+	OpConnect  Kind = 36 // a port on the sandbox's loopback → reply, then raw bytes
+	OpEndAll   Kind = 37 // replies when no process but the guest is left
+	OpFiles    Kind = 38 // []File to write
+)
+
+// Calls from the guest to the supervisor.
+const (
+	OpDial   Kind = 64 // Dial, then raw bytes
+	OpLaunch Kind = 65 // LaunchRequest → Launch
+)
+
+// Boot sets the container up. It is the first call, and no process runs before it.
+type Boot struct {
+	User User
+	// Project must show its .agentbox folder, or the engine does not see the host's files.
+	Project string
+	// Files are written as root.
+	Files []File
+	// Volumes are mount points to hand to the user while they are empty.
+	Volumes []string
+	// Launchers are the agents' command names.
+	Launchers []string
+	// OwnNetwork is true when the container has a network of the engine's, and needs none from the guest.
+	OwnNetwork bool
+	// Hosts are extra lines for /etc/hosts.
+	Hosts []string
+	// GuestCapabilities is the mask of capabilities that were added for the guest alone.
+	GuestCapabilities uint64
+	Sudo              bool
+}
+
+// Booted lists what Boot could not do, though the sandbox is usable.
+type Booted struct{ Warnings []string }
+
+// User is who sessions run as.
+type User struct {
+	UID, GID   int
+	Name, Home string
+}
+
+// File is a root-owned file in the container.
+type File struct {
+	Path string
+	Data []byte
+	// Mode defaults to 0644.
+	Mode fs.FileMode `json:",omitempty"`
+}
+
+// Exec starts a process in a session of its own.
+type Exec struct {
+	// Argv is empty for a login shell.
+	Argv Words
+	// Env is added to the container's variables. Later entries win.
+	Env Words
+	Dir []byte
+	// Root runs the process as root, with the capabilities that a package manager needs.
+	Root     bool
+	Terminal *Terminal `json:",omitempty"`
+}
+
+// Terminal says which of the process's standard files are a terminal. The others are pipes.
+type Terminal struct {
+	Size                  Size
+	Stdin, Stdout, Stderr bool
+}
+
+// Size is a terminal's size.
+type Size struct{ Rows, Cols, Width, Height uint16 }
+
+// Started identifies a running process.
+type Started struct{ PID int }
+
+// Signal is a signal's name, such as SIGINT, since the numbers differ between systems.
+type Signal string
+
+// Exit is the last frame of an Exec.
+type Exit struct {
+	// Status is the exit code, or 128 plus the number of the signal that ended the process.
+	Status int
+	// HitProcessLimit and HitMemoryLimit tell what the sandbox ran into meanwhile.
+	HitProcessLimit, HitMemoryLimit bool `json:",omitempty"`
+}
+
+// Dial is an outbound connection, to a name or to the bare address that a program used.
+type Dial struct {
+	Host string
+	Port uint16
+}
+
+// LaunchRequest asks how to start an agent.
+type LaunchRequest struct {
+	Agent string
+	Env   Words
+}
+
+// Launch is how to start an agent.
+type Launch struct {
+	Path string
+	// Args go before the typed arguments.
+	Args []string
+	// Env is added to the launcher's variables.
+	Env []string
+	// Files are written first.
+	Files []File
+}

@@ -1,0 +1,57 @@
+package wire
+
+import "time"
+
+// Calls from the CLI to a supervisor. It also relays OpExec and OpStdin to the guest.
+const (
+	OpDescribe Kind = 96  // → Info
+	OpAttach   Kind = 97  // Attach → Welcome; the sandbox then lives until OpDetach or the connection's end
+	OpDetach   Kind = 98  // → Farewell
+	OpAnswer   Kind = 99  // Answer → notices
+	OpStop     Kind = 100 // replies when the container is gone
+)
+
+// Info describes a sandbox.
+type Info struct {
+	// ID is the container's id. It is empty while the sandbox starts.
+	ID        string    `json:"id"`
+	Name      string    `json:"name"`
+	Project   string    `json:"project"`
+	ProjectID string    `json:"project_id"`
+	Image     string    `json:"image"`
+	Created   time.Time `json:"created"`
+	Sessions  int       `json:"sessions"`
+	Ready     bool      `json:"ready"`
+	// Supervisor is the process id on the host.
+	Supervisor int `json:"supervisor_pid"`
+}
+
+// Attach opens a session.
+type Attach struct {
+	// HostEnv is the joining shell's environment, from which the supervisor picks what may enter.
+	HostEnv Words
+}
+
+// Welcome admits a session.
+type Welcome struct {
+	// Ending is true when the sandbox takes no more sessions.
+	Ending  bool
+	Env     Words
+	Notices []string
+}
+
+// Farewell is what the user should see at a session's end.
+type Farewell struct {
+	Notices   []string
+	Questions []Question
+}
+
+// Question offers to undo something that the supervisor did to be safe.
+type Question struct {
+	ID int
+	// Detail is shown before Prompt. Unasked is shown instead of both when there is no terminal, and after a no.
+	Detail, Prompt, Unasked string
+}
+
+// Answer says yes to a Question.
+type Answer struct{ ID int }
