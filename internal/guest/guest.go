@@ -1,0 +1,129 @@
+//go:build linux
+
+// Package guest runs inside a sandbox. As its first process it sets the
+// container up, runs and reaps every session, answers DNS and passes outbound
+// connections to the supervisor. It decides nothing about what is allowed.
+package guest
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/agentbox-cli/agentbox/internal/wire"
+)
+
+const (
+	maxCores = 4
+	// spareThreads covers maxCores plus the system calls that can block at once.
+	spareThreads = 20
+)
+
+// modes are the other jobs of the guest's binary, by their first argument.
+var modes = map[string]func(args []string) error{jobMode: runJob}
+
+// Main picks a job from the name and arguments that the binary was started with.
+func Main(args []string) int {
+	var err error
+	switch name := filepath.Base(args[0]); {
+	case name != filepath.Base(wire.GuestPath):
+		err = launch(name, args[1:])
+	case len(args) > 1 && modes[args[1]] != nil:
+		err = modes[args[1]](args[2:])
+	default:
+		err = serve()
+	}
+	if err == nil {
+		return 0
+	}
+	fmt.Fprintln(os.Stderr, "agentbox:", err)
+	if remote := (&wire.RemoteError{}); errors.As(err, &remote) && remote.Status != 0 {
+		return remote.Status
+	}
+	return 1
+}
+
+type guest struct {
+	link     *wire.Link
+	children *children
+	// config, groups and powers are set by boot, before any other call.
+	config wire.Boot
+	groups []uint32
+	powers powers
+
+	inputs    sync.Map // process id → *os.File that feeds its stdin
+	hostPorts sync.Map // port → struct{}
+}
+
+// serve answers the supervisor until the channel ends, and the container with it.
+func serve() error {
+	runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), maxCores))
+	conn, err := newStdioConn()
+	if err != nil {
+		return err
+	}
+	g := &guest{link: wire.NewLink(conn, wire.Callee, wire.MaxFrame), children: watchChildren()}
+
+	stop := make(chan os.Signal, 1)
+	signal.Notify(stop, syscall.SIGTERM)
+	// Caught, not ignored: sessions would inherit an ignored signal.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGABRT)
+
+	go g.link.Serve(wire.Handlers{
+		wire.OpBoot:     wire.Unary(g.boot),
+		wire.OpExec:     wire.Streaming(g.exec),
+		wire.OpStdin:    wire.Streaming(g.feedInput),
+		wire.OpHostPort: wire.Unary(func(port uint16) (any, error) { return nil, g.listenForHost(port) }),
+		wire.OpConnect:  wire.Streaming(connect),
+		wire.OpEndAll:   wire.Unary(func(any) (any, error) { g.children.endAll(); return nil, nil }),
+		wire.OpFiles:    wire.Unary(func(files []wire.File) (any, error) { return nil, writeFiles(files) }),
+	})
+	select {
+	case <-g.link.Done():
+	case <-stop:
+	}
+	g.children.endAll()
+	return nil
+}
+
+// reserveThreads leaves idle threads with the runtime, which would abort if it
+// needed a new one while the sandbox is at its process limit.
+func reserveThreads() {
+	var held sync.WaitGroup
+	held.Add(spareThreads)
+	for range spareThreads {
+		go func() {
+			runtime.LockOSThread()
+			defer runtime.UnlockOSThread()
+			held.Done()
+			held.Wait()
+		}()
+	}
+	held.Wait()
+}
+
+// stdioConn is the channel as yamux needs it. It never uses addresses.
+type stdioConn struct {
+	net.Conn
+	in, out *os.File
+}
+
+func newStdioConn() (net.Conn, error) {
+	// Non-blocking files wait in the runtime's poller, not in a thread each.
+	if err := errors.Join(syscall.SetNonblock(0, true), syscall.SetNonblock(1, true)); err != nil {
+		return nil, err
+	}
+	return stdioConn{in: os.NewFile(0, "stdin"), out: os.NewFile(1, "stdout")}, nil
+}
+
+func (c stdioConn) Read(data []byte) (int, error)  { return c.in.Read(data) }
+func (c stdioConn) Write(data []byte) (int, error) { return c.out.Write(data) }
+func (c stdioConn) Close() error                   { return errors.Join(c.in.Close(), c.out.Close()) }
+func (stdioConn) SetWriteDeadline(time.Time) error { return nil }

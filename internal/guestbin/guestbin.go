@@ -1,0 +1,49 @@
+// Package guestbin puts the guest's binary on disk, where the engine can mount it.
+package guestbin
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/agentbox-cli/agentbox"
+	"github.com/agentbox-cli/agentbox/internal/state"
+	"github.com/agentbox-cli/agentbox/internal/ui"
+)
+
+// Path is where the guest for a CPU is kept. It is named by its source, so
+// sandboxes of several agentbox versions can run side by side.
+func Path(st state.Dir, arch string) string {
+	hash := sha256.New()
+	_ = fs.WalkDir(agentbox.GuestSource, ".", func(name string, _ fs.DirEntry, _ error) error {
+		if name != "go.sum" { // large, and go.mod names the same versions
+			data, _ := agentbox.GuestSource.ReadFile(name)
+			hash.Write(data)
+		}
+		return nil
+	})
+	return st.Cache("guest", fmt.Sprintf("%x-%s", hash.Sum(nil)[:8], arch))
+}
+
+// Ensure writes the guest to path unless it is there.
+func Ensure(ctx context.Context, path, arch string, streams ui.Streams) error {
+	if _, err := os.Stat(path); err == nil {
+		return nil
+	}
+	binary, err := obtain(ctx, arch, streams)
+	if err == nil {
+		err = os.MkdirAll(filepath.Dir(path), 0o700)
+	}
+	if err == nil {
+		err = renameio.WriteFile(path, binary, 0o755, renameio.IgnoreUmask())
+	}
+	if err != nil {
+		return fmt.Errorf("cannot prepare the sandbox's guest program: %w", err)
+	}
+	return nil
+}
