@@ -1,0 +1,13 @@
+name: codex
+description: Codex CLI, by OpenAI
+
+source:
+  npm:
+    package: "@openai/codex"
+    download: "@openai/codex@{version}-linux-{arch}"
+    executable: [vendor/*/bin/codex, vendor/*/codex/codex]
+  direct:
+    url: https://github.com/openai/codex/releases/download/rust-v{version}/codex-package-{arch}-unknown-linux-musl.tar.gz
+    checksums: codex-package_SHA256SUMS
+    arch: {amd64: x86_64, arm64: aarch64}
+    executable: [bin/codex]

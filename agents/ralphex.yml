@@ -1,0 +1,9 @@
+name: ralphex
+description: ralphex, which works through a plan with claude or codex
+
+source:
+  direct:
+    url: https://github.com/umputun/ralphex/releases/download/v{version}/ralphex_{version}_linux_{arch}.tar.gz
+    checksums: ralphex_{version}_checksums.txt
+    arch: {amd64: amd64}
+    executable: [ralphex]
