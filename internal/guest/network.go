@@ -64,7 +64,9 @@ func originalDestination(conn *net.TCPConn) (netip.AddrPort, error) {
 	// The answer is a sockaddr_in, and this is the getter with room for one.
 	var answer *unix.IPv6Mreq
 	var answerErr error
-	err = raw.Control(func(fd uintptr) { answer, answerErr = unix.GetsockoptIPv6Mreq(int(fd), unix.SOL_IP, unix.SO_ORIGINAL_DST) })
+	err = raw.Control(func(fd uintptr) {
+		answer, answerErr = unix.GetsockoptIPv6Mreq(int(fd), unix.SOL_IP, unix.SO_ORIGINAL_DST)
+	})
 	if err = errors.Join(err, answerErr); err != nil {
 		return netip.AddrPort{}, err
 	}

@@ -22,6 +22,8 @@ type Info struct {
 	Created   time.Time `json:"created"`
 	Sessions  int       `json:"sessions"`
 	Ready     bool      `json:"ready"`
+	// ConfigDigest identifies the .agentbox folder that the sandbox was made from.
+	ConfigDigest string `json:"config_digest"`
 	// Supervisor is the process id on the host.
 	Supervisor int `json:"supervisor_pid"`
 }

@@ -1,0 +1,70 @@
+package launch
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/agentbox-cli/agentbox/internal/ui"
+)
+
+// Options are the flags and arguments of `agentbox run`.
+type Options struct {
+	New          bool
+	Container    string
+	Build        bool
+	BuildNoCache bool
+	Env          []string
+	User         string
+	Command      []string
+}
+
+// Bind declares the flags. The command's own flags start at its name, with or without "--".
+func (o *Options) Bind(flags *pflag.FlagSet) {
+	flags.SetInterspersed(false)
+	flags.BoolVar(&o.New, "new", false, "start another sandbox, even if one is running")
+	flags.StringVar(&o.Container, "container", "", "join the sandbox whose name or `ID` starts like this")
+	flags.BoolVar(&o.Build, "build", false, "build the image, and start another sandbox")
+	flags.BoolVar(&o.BuildNoCache, "build-no-cache", false, "like --build, without Docker's layer cache")
+	flags.StringArrayVarP(&o.Env, "env", "e", nil, "set `K=V` for the command; K alone copies the host's value")
+	flags.StringVar(&o.User, "user", "", "`root` runs the command as root, to install something in a live sandbox")
+}
+
+func (o *Options) startsNew() bool { return o.New || o.Build || o.BuildNoCache }
+
+func (o *Options) asRoot() bool { return o.User == "root" || o.User == "0" }
+
+func (o *Options) check() error {
+	var err error
+	switch {
+	case o.Container != "" && o.startsNew():
+		err = errors.New("--container joins a running sandbox, while --new and the build flags start another; use one or the other")
+	case o.User != "" && !o.asRoot() && o.User != strconv.Itoa(os.Getuid()):
+		err = fmt.Errorf("--user %s: a command runs as you, or as root; leave the flag out or use --user root", o.User)
+	}
+	for _, entry := range o.Env {
+		if name, _, _ := strings.Cut(entry, "="); name == "" {
+			err = errors.New("-e needs a variable's name; write -e NAME=VALUE")
+		}
+	}
+	if err != nil {
+		return ui.UsageError{Err: err}
+	}
+	return nil
+}
+
+func (o *Options) variables() []string {
+	var env []string
+	for _, entry := range o.Env {
+		if strings.Contains(entry, "=") {
+			env = append(env, entry)
+		} else if value, set := os.LookupEnv(entry); set {
+			env = append(env, entry+"="+value)
+		}
+	}
+	return env
+}

@@ -1,0 +1,116 @@
+// Package session makes a process in a sandbox behave like a local command:
+// it connects the caller's standard files, terminal and signals to it.
+package session
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/signal"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/agentbox-cli/agentbox/internal/sandbox"
+	"github.com/agentbox-cli/agentbox/internal/ui"
+	"github.com/agentbox-cli/agentbox/internal/wire"
+)
+
+type session struct {
+	terminal *terminal
+	process  *sandbox.Process
+	hungUp   atomic.Bool
+}
+
+// Run runs a process to its end. The terminal is as it was when Run returns.
+func Run(ctx context.Context, box *sandbox.Sandbox, request wire.Exec, streams ui.Streams) (wire.Exit, error) {
+	s := &session{terminal: newTerminal(streams)}
+	signals := make(chan os.Signal, 16)
+	// A signal that the caller ignores, as under nohup, stays ignored.
+	for _, sig := range s.relayedSignals() {
+		if !signal.Ignored(sig) {
+			signal.Notify(signals, sig)
+		}
+	}
+	defer signal.Stop(signals)
+	if err := s.terminal.makeRaw(); err != nil {
+		return wire.Exit{}, err
+	}
+	defer s.terminal.restore()
+
+	request.Terminal = s.terminal.describe()
+	var err error
+	if s.process, err = box.Start(ctx, request); err != nil {
+		return wire.Exit{}, err
+	}
+	input, stopInput := s.terminal.input()
+	defer stopInput()
+	go s.feed(ctx, input)
+	done := make(chan struct{})
+	defer close(done)
+	go s.relay(signals, done)
+
+	exit, err := s.process.Wait(sandbox.Output{Stdout: streams.Out, Stderr: streams.Err, Stopped: s.suspendJob})
+	switch {
+	case s.hungUp.Load() || errors.Is(err, syscall.EIO) && request.Terminal != nil:
+		return wire.Exit{Status: 128 + int(syscall.SIGHUP)}, nil
+	case isBrokenOutput(err):
+		return wire.Exit{Status: 128 + int(syscall.SIGPIPE)}, nil
+	}
+	return exit, err
+}
+
+func isBrokenOutput(err error) bool {
+	var file *os.PathError
+	return errors.As(err, &file) && errors.Is(err, syscall.EPIPE)
+}
+
+func (s *session) feed(ctx context.Context, input io.Reader) {
+	stdin, err := s.process.Stdin(ctx)
+	if err != nil {
+		return // Wait reports the lost connection
+	}
+	defer stdin.Close()
+	// A raw terminal has no end of input, other than being closed.
+	if _, err := io.Copy(stdin, input); s.terminal.typed && (err == nil || errors.Is(err, syscall.EIO)) {
+		s.hangUp()
+	}
+}
+
+func (s *session) hangUp() {
+	s.hungUp.Store(true)
+	s.process.HangUp()
+}
+
+func (s *session) relayedSignals() []os.Signal {
+	// SIGPIPE is caught so that a closed output is an error, and the session still ends in order.
+	signals := []os.Signal{
+		syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGUSR1, syscall.SIGUSR2,
+		syscall.SIGWINCH, syscall.SIGPIPE,
+	}
+	if !s.terminal.typed {
+		signals = append(signals, syscall.SIGTSTP)
+	}
+	return signals
+}
+
+func (s *session) relay(signals <-chan os.Signal, done <-chan struct{}) {
+	for {
+		select {
+		case <-done:
+			return
+		case received := <-signals:
+			switch sig := received.(syscall.Signal); {
+			case sig == syscall.SIGPIPE:
+			case sig == syscall.SIGWINCH:
+				s.process.Resize(s.terminal.size())
+			case sig == syscall.SIGHUP && s.terminal.present():
+				s.hangUp()
+			case sig == syscall.SIGTSTP:
+				s.suspendBoth()
+			default:
+				s.process.Signal(sig)
+			}
+		}
+	}
+}

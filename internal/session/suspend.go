@@ -1,0 +1,48 @@
+package session
+
+import (
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// settle is long enough for a signal to land, or for a short message to be sent.
+const settle = 100 * time.Millisecond
+
+// suspendJob follows a process that Ctrl-Z stopped: the user gets their shell
+// back, and `fg` resumes both. With no shell to return to, it goes straight on.
+func (s *session) suspendJob() {
+	if !s.terminal.typed {
+		return
+	}
+	s.terminal.restore()
+	stopUntilContinued(0, syscall.SIGTSTP)
+	_ = s.terminal.makeRaw() // after `bg`, this waits for `fg`
+	s.process.Resize(s.terminal.size())
+	s.process.Signal(syscall.SIGCONT)
+}
+
+// suspendBoth handles a Ctrl-Z that reached this process, because the terminal is not raw.
+func (s *session) suspendBoth() {
+	if leader, _ := unix.Getsid(0); leader == syscall.Getpgrp() {
+		return // no shell would resume us
+	}
+	s.process.Signal(syscall.SIGSTOP)
+	time.Sleep(settle)
+	stopUntilContinued(os.Getpid(), syscall.SIGSTOP)
+	s.process.Signal(syscall.SIGCONT)
+}
+
+func stopUntilContinued(target int, sig syscall.Signal) {
+	continued := make(chan os.Signal, 1)
+	signal.Notify(continued, syscall.SIGCONT)
+	defer signal.Stop(continued)
+	_ = syscall.Kill(target, sig)
+	select {
+	case <-continued:
+	case <-time.After(settle): // the kernel discarded it
+	}
+}
