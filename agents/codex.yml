@@ -11,3 +11,16 @@ source:
     checksums: codex-package_SHA256SUMS
     arch: {amd64: x86_64, arm64: aarch64}
     executable: [bin/codex]
+
+hosts: [api.openai.com, chatgpt.com]
+login_hosts: [auth.openai.com]
+keys:
+  OPENAI_API_KEY: [api.openai.com]
+  CODEX_API_KEY: [api.openai.com]
+base_urls:
+  OPENAI_BASE_URL: [OPENAI_API_KEY, CODEX_API_KEY]
+
+project_files:
+  - .codex/{config.toml,hooks.json}
+  - .codex/rules/**
+  - .agents/**

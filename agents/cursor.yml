@@ -8,3 +8,18 @@ source:
     latest_pattern: downloads\.cursor\.com/lab/([^/]+)/
     root: dist-package
     executable: [cursor-agent]
+
+hosts: ["*.cursor.sh"]
+login_hosts: [cursor.com]
+keys:
+  CURSOR_API_KEY: ["*.cursor.sh"]
+  CURSOR_AUTH_TOKEN: ["*.cursor.sh"]
+base_urls:
+  CURSOR_API_ENDPOINT: [CURSOR_API_KEY, CURSOR_AUTH_TOKEN]
+
+env:
+  NO_OPEN_BROWSER: "1"
+
+project_files:
+  - .cursor/{hooks,cli,mcp,worktrees}.json
+  - .claude/{settings,settings.local}.json

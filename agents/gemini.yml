@@ -5,3 +5,20 @@ source:
   npm:
     package: "@google/gemini-cli"
     executable: [bundle/gemini.js]
+
+packages: [nodejs]
+
+hosts: [generativelanguage.googleapis.com, cloudcode-pa.googleapis.com]
+login_hosts: [oauth2.googleapis.com]
+keys:
+  GEMINI_API_KEY: [generativelanguage.googleapis.com]
+base_urls:
+  GOOGLE_GEMINI_BASE_URL: [GEMINI_API_KEY]
+pass_env: [GEMINI_MODEL, GOOGLE_CLOUD_PROJECT]
+
+env:
+  NO_BROWSER: "1"
+
+project_files:
+  - .gemini/{settings.json,.env,sandbox.Dockerfile,sandbox.bashrc,sandbox-macos-*.sb}
+  - .gemini/{agents,commands,extensions,hooks,policies,skills}/**

@@ -12,3 +12,23 @@ source:
     github_digest: true
     arch: {amd64: x64-baseline}
     executable: [opencode]
+
+hosts: [opencode.ai, models.opencode.ai, api.anthropic.com, api.openai.com, chatgpt.com, generativelanguage.googleapis.com, openrouter.ai]
+login_hosts: [auth.openai.com]
+keys:
+  OPENCODE_API_KEY: [opencode.ai]
+  ANTHROPIC_API_KEY: [api.anthropic.com]
+  OPENAI_API_KEY: [api.openai.com]
+  GEMINI_API_KEY: [generativelanguage.googleapis.com]
+  OPENROUTER_API_KEY: [openrouter.ai]
+base_urls:
+  ANTHROPIC_BASE_URL: [ANTHROPIC_API_KEY]
+  OPENAI_BASE_URL: [OPENAI_API_KEY]
+
+env:
+  OPENCODE_DISABLE_AUTOUPDATE: "1"
+
+project_files:
+  - opencode.{json,jsonc}
+  - .opencode/{opencode.json,opencode.jsonc,tui.json,package.json}
+  - .opencode/{agent,agents,command,commands,plugin,plugins,tool,tools}/**

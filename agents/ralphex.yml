@@ -7,3 +7,10 @@ source:
     checksums: ralphex_{version}_checksums.txt
     arch: {amd64: amd64}
     executable: [ralphex]
+
+env:
+  RALPHEX_DOCKER: "1" # turns off codex's own sandbox, which cannot start in a container
+
+project_files:
+  - .ralphex/config
+  - .ralphex/{agents,prompts}/**

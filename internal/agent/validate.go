@@ -1,0 +1,80 @@
+package agent
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+const (
+	lower  = "abcdefghijklmnopqrstuvwxyz"
+	upper  = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	digits = "0123456789"
+)
+
+// faults collects all that is wrong with a definition, so that one message shows it.
+type faults []error
+
+func (f *faults) require(ok bool, format string, args ...any) {
+	if !ok {
+		*f = append(*f, fmt.Errorf(format, args...))
+	}
+}
+
+func (f *faults) each(key string, values []string, valid func(string) bool, want string) {
+	for _, value := range values {
+		f.require(valid(value), "%s: %q is not %s", key, value, want)
+	}
+}
+
+func (d Definition) validate(fileName string) error {
+	const host, variable, pattern = "a host name such as api.example.com", "a variable's name", "a relative path or pattern"
+	f := faults{d.Source.Validate()}
+	f.require(d.Name == fileName, "name is %q, but must match the file's name, %q", d.Name, fileName)
+	f.require(isName(d.Name, lower+digits, "-_"), "the name %q may hold only lower-case letters, digits, - and _", d.Name)
+	f.each("packages", d.Packages, func(name string) bool { return isName(name, lower+digits, "+-.") }, "a Debian package's name")
+	f.each("hosts", d.Hosts, isHost, host)
+	f.each("login_hosts", d.LoginHosts, isHost, host)
+	for _, key := range sortedKeys(d.Keys) {
+		f.each("keys", []string{key}, isVariable, variable)
+		f.each("keys."+key, d.Keys[key], isHost, host)
+	}
+	for _, name := range sortedKeys(d.BaseURLs) {
+		f.each("base_urls", []string{name}, isVariable, variable)
+		f.each("base_urls."+name, d.BaseURLs[name], d.isKey, "listed under keys")
+	}
+	f.each("pass_env", d.PassEnv, func(name string) bool { return isVariable(name) && !d.isKey(name) }, "the name of a variable that holds no key")
+	f.each("env", sortedKeys(d.Env), isVariable, variable)
+	f.each("files", sortedKeys(d.Files), func(name string) bool {
+		return strings.HasPrefix(name, "/etc/") && name == path.Clean(name)
+	}, "a path below /etc")
+	f.each("project_files", d.ProjectFiles, isPattern, pattern)
+	f.each("routine_files", d.RoutineFiles, isPattern, pattern)
+	return errors.Join(f...)
+}
+
+func (d Definition) isKey(name string) bool {
+	_, listed := d.Keys[name]
+	return listed
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+// isName reports whether text starts with one of first, and goes on with those or with others.
+func isName(text, first, others string) bool {
+	return text != "" && strings.Contains(first, text[:1]) && strings.Trim(text, first+others) == ""
+}
+
+func isVariable(text string) bool { return isName(text, upper+lower+"_", digits) }
+
+func isHost(text string) bool { return isName(strings.TrimPrefix(text, "*."), lower+upper+digits, ".-_:") }
+
+func isPath(text string) bool { return fs.ValidPath(text) && text != "." }
+
+func isPattern(text string) bool { return isPath(text) && doublestar.ValidatePattern(text) }
