@@ -1,0 +1,145 @@
+package release
+
+import (
+	"archive/tar"
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+)
+
+// The largest agent unpacks to about 420 MB, and the one with the most files has a few thousand.
+const (
+	maxUnpackedSize = 4 << 30
+	maxEntries      = 100_000
+	bufferSize      = 1 << 20
+)
+
+// unpack fills the new folder dir and returns the executable's path in it.
+func (a artifact) unpack(ctx context.Context, dir string, progress Progress) (string, error) {
+	if err := os.Mkdir(dir, 0o755); err != nil {
+		return "", err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return "", err
+	}
+	defer root.Close()
+	if a.archive {
+		err = a.extract(ctx, root, progress)
+	} else {
+		err = os.Rename(a.path, filepath.Join(dir, path.Base(a.executable[0])))
+	}
+	if err != nil {
+		return "", err
+	}
+	for _, pattern := range a.executable {
+		matches, _ := fs.Glob(root.FS(), pattern) // a bad pattern matches nothing
+		for _, name := range matches {
+			if info, err := root.Stat(name); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+				return name, root.Chmod(name, 0o755)
+			}
+		}
+	}
+	return "", fmt.Errorf("it holds no %s, so this version is laid out differently; try another", strings.Join(a.executable, " or "))
+}
+
+func (a artifact) extract(ctx context.Context, root *os.Root, progress Progress) error {
+	file, err := os.Open(a.path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, func() { file.Close() })()
+	err = extractTarGz(io.TeeReader(file, progress.Step("unpacking", info.Size())), a.root, root)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return err
+}
+
+// extractTarGz writes what lies below the archive's folder top into root.
+func extractTarGz(packed io.Reader, top string, root *os.Root) error {
+	unzipped, err := gzip.NewReader(bufio.NewReaderSize(packed, bufferSize))
+	if err != nil {
+		return err
+	}
+	archive, room := tar.NewReader(unzipped), int64(maxUnpackedSize)
+	for range maxEntries {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			// gzip checks its own sum at the very end, the only check where the maker publishes none.
+			if _, err = io.CopyN(io.Discard, unzipped, bufferSize); errors.Is(err, io.EOF) {
+				return nil
+			}
+			return err
+		} else if err != nil {
+			return err
+		}
+		if room -= header.Size; room < 0 {
+			return fmt.Errorf("it unpacks to more than the limit of %d GiB", maxUnpackedSize>>30)
+		}
+		if err := extractEntry(header, archive, top, root); err != nil {
+			return fmt.Errorf("%q: %w", header.Name, err)
+		}
+	}
+	return fmt.Errorf("it holds more than the limit of %d files", maxEntries)
+}
+
+func extractEntry(header *tar.Header, content io.Reader, top string, root *os.Root) error {
+	if !filepath.IsLocal(header.Name) {
+		return errors.New("the path leaves the archive")
+	}
+	name, wanted := below(top, header.Name)
+	if !wanted || header.Typeflag == tar.TypeXGlobalHeader {
+		return nil
+	}
+	if err := root.MkdirAll(path.Dir(name), 0o755); err != nil {
+		return err
+	}
+	switch header.Typeflag {
+	case tar.TypeDir:
+		return root.MkdirAll(name, 0o755)
+	case tar.TypeReg:
+		// Of the archive's mode, only "executable" is kept.
+		mode := fs.FileMode(0o644)
+		if header.Mode&0o111 != 0 {
+			mode = 0o755
+		}
+		file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(file, content)
+		return errors.Join(err, file.Close())
+	case tar.TypeSymlink:
+		if path.IsAbs(header.Linkname) || !filepath.IsLocal(path.Join(path.Dir(name), header.Linkname)) {
+			return errors.New("the link leaves the archive")
+		}
+		return root.Symlink(header.Linkname, name)
+	case tar.TypeLink:
+		original, _ := below(top, header.Linkname)
+		return root.Link(original, name)
+	}
+	return errors.New("it is neither a file, a folder nor a link")
+}
+
+// below returns name relative to the folder top, and whether it lies there.
+func below(top, name string) (string, bool) {
+	if top == "" {
+		return path.Clean(name), true
+	}
+	return strings.CutPrefix(path.Clean(name), path.Clean(top)+"/")
+}
