@@ -14,7 +14,7 @@ import (
 // Update makes the latest version of each program current. It works on all at once, shows
 // progress, prints a line for each, and fails at the end if any failed.
 func (s Store) Update(ctx context.Context, streams ui.Streams, programs []Program) error {
-	return s.useAll(ctx, streams, programs, "")
+	return s.useAll(ctx, streams, programs, Latest)
 }
 
 // Ensure is Update for the programs that are not installed. For the others it asks no server.
