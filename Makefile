@@ -1,17 +1,56 @@
 # Every target compiles with the same flags, so the dependencies compile once.
 export CGO_ENABLED := 0
-export GOFLAGS += -trimpath
+export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath -buildvcs=false)
 
 TAGS := prebuiltguest
 PREFIX ?= $(HOME)/.local
+WITH_ENGINE := scripts/engine.sh exec
+MAKEFLAGS += --no-print-directory
 
-.PHONY: build guests
+.PHONY: build guests install run test lint bench deps engine engine-stop help
 
 build: guests ## Build dist/agentbox
 	go build -tags $(TAGS) -ldflags '-s -w' -o dist/agentbox ./cmd/agentbox
 
 guests: ## Build the Linux programs that agentbox embeds
-	[ ! -d cmd/agentbox-guest ] || for arch in amd64 arm64; do \
-		GOOS=linux GOARCH=$$arch go build -buildvcs=false -ldflags '-s -w' \
+	for arch in amd64 arm64; do \
+		GOOS=linux GOARCH=$$arch go build -ldflags '-s -w' \
 			-o internal/guestbin/prebuilt/agentbox-guest-$$arch ./cmd/agentbox-guest || exit; \
 	done
+
+# A rename, because running supervisors execute the old file.
+install: build ## Install to ~/.local/bin, or PREFIX/bin
+	mkdir -p '$(PREFIX)/bin'
+	install -m 755 dist/agentbox '$(PREFIX)/bin/.agentbox.new'
+	mv -f '$(PREFIX)/bin/.agentbox.new' '$(PREFIX)/bin/agentbox'
+	@case ":$$PATH:" in *':$(PREFIX)/bin:'*) ;; *) echo 'Add $(PREFIX)/bin to your PATH.' ;; esac
+
+run: ## Try agentbox on a scratch sample project
+	@$(MAKE) -j2 build engine
+	@$(WITH_ENGINE) scripts/demo.sh
+
+test: ## Run all tests, on a real engine; ARGS go to `go test`
+	@$(MAKE) -j2 build deps
+	$(WITH_ENGINE) go test -tags $(TAGS) -vet=off -parallel 6 -timeout 30m $(ARGS) ./...
+
+lint: guests ## Run go vet, golangci-lint, shellcheck and actionlint
+	go vet -tags $(TAGS) ./...
+	golangci-lint run
+	shellcheck -x scripts/*.sh .ci/run
+	actionlint
+
+bench: ## Compare with Docker's own commands; ARGS=-h lists the options
+	@$(MAKE) -j2 build engine
+	@$(WITH_ENGINE) go run ./bench $(ARGS)
+
+deps: ## Install what the tests need, and see that an engine runs
+	@scripts/deps.sh
+
+engine: ## See that an engine runs, and print its address
+	@scripts/engine.sh start
+
+engine-stop: ## Stop the private engine
+	@scripts/engine.sh stop
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "%-12s %s\n", $$1, $$2 }' Makefile

@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# Sees that the programs which the tests run on the host are there, and an engine.
+set -euo pipefail
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+install_missing git:git git-lfs:git-lfs curl:curl npm:npm zsh:zsh fish:fish
+"$(dirname "$0")/engine.sh" start >/dev/null
