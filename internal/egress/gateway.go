@@ -1,0 +1,137 @@
+// Package egress is a sandbox's only way out. For each connection that the
+// guest passes up, a Gateway checks the name against the policy, resolves it,
+// checks the addresses, and dials. Most connections are then copied untouched.
+// On those to a secret's hosts it speaks HTTP, to put the real value in place
+// of the placeholder that the sandbox holds.
+package egress
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"strings"
+	"sync"
+
+	"github.com/agentbox-cli/agentbox/internal/netlog"
+	"github.com/agentbox-cli/agentbox/internal/netrule"
+	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/settings"
+	"github.com/agentbox-cli/agentbox/internal/state"
+	"github.com/agentbox-cli/agentbox/internal/userconfig"
+)
+
+// Config describes the sandbox that a Gateway serves.
+type Config struct {
+	State       state.Dir
+	Project     project.Project
+	SandboxName string
+	Network     settings.Network
+	// Secrets is x-agentbox.secrets.
+	Secrets map[string][]string
+	// Defaults are the installed agents' hosts and the discovered registries, as hosts or URLs.
+	Defaults []string
+	// Providers are the services that the installed agents call.
+	Providers []Provider
+	// Environ is the supervisor's environment, for its proxy and certificate settings.
+	Environ []string
+
+	// Lookup and Dial replace the host's resolver and dialler when set.
+	Lookup func(ctx context.Context, name string) ([]netip.Addr, error)
+	Dial   func(ctx context.Context, network, address string) (net.Conn, error)
+}
+
+// Provider is a service that an agent calls with a key.
+type Provider struct {
+	// Keys are the variables that may hold its key.
+	Keys []string
+	// Hosts may receive those keys.
+	Hosts []string
+	// BaseURLs are the variables that name another server for it, which may receive them too.
+	BaseURLs []string
+}
+
+// Gateway serves the outbound connections of one sandbox.
+type Gateway struct {
+	config    Config
+	policy    *policy
+	router    *router
+	vault     *vault
+	log       netlog.Log
+	journal   journal
+	open      connections
+	requests  chan struct{}
+	authority func() (*authority, error)
+	transport func() *http.Transport
+	watcher   ruleWatcher
+}
+
+// New checks the configuration. What is slow waits for the first connection that needs it.
+func New(config Config) (*Gateway, error) {
+	user, err := userconfig.Load(config.State)
+	if err != nil {
+		return nil, err
+	}
+	g := &Gateway{
+		config:    config,
+		vault:     &vault{},
+		log:       netlog.Of(config.State.Project(config.Project.ID)),
+		requests:  make(chan struct{}, maxRequests),
+		authority: sync.OnceValues(newAuthority),
+	}
+	g.transport = sync.OnceValue(g.newTransport)
+	if g.policy, err = newPolicy(config); err != nil {
+		return nil, err
+	}
+	if g.router, err = newRouter(config, user); err != nil {
+		return nil, err
+	}
+	return g, nil
+}
+
+// CACertificate returns, as PEM, the authority that programs in the sandbox must trust.
+func (g *Gateway) CACertificate() ([]byte, error) {
+	ca, err := g.authority()
+	if err != nil {
+		return nil, fmt.Errorf("cannot create the sandbox's certificate authority: %w", err)
+	}
+	return ca.pem, nil
+}
+
+// Close cuts the open connections, and returns once they are in the log.
+func (g *Gateway) Close() error {
+	g.open.closeAll()
+	return g.watcher.close()
+}
+
+// environment is a process's variables by name.
+type environment map[string]string
+
+func parseEnvironment(environ []string) environment {
+	env := make(environment, len(environ))
+	for _, entry := range environ {
+		name, value, _ := strings.Cut(entry, "=")
+		env[name] = value
+	}
+	return env
+}
+
+// eitherCase reads a variable that tools accept in upper and lower case.
+func (e environment) eitherCase(name string) string {
+	if value := e[name]; value != "" {
+		return value
+	}
+	return e[strings.ToLower(name)]
+}
+
+func parseOrigins(hosts []string) ([]netrule.Origin, error) {
+	origins := make([]netrule.Origin, len(hosts))
+	for i, host := range hosts {
+		var err error
+		if origins[i], err = netrule.ParseOrigin(host); err != nil {
+			return nil, err
+		}
+	}
+	return origins, nil
+}
