@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentbox-cli/agentbox/internal/agent"
 	"github.com/agentbox-cli/agentbox/internal/netrule"
 	"github.com/agentbox-cli/agentbox/internal/settings"
 	"github.com/agentbox-cli/agentbox/internal/userconfig"
@@ -32,16 +33,17 @@ type admission struct {
 	notices  []string
 }
 
-// Admit takes the keys, secrets and base URLs from a joining shell's variables.
-// They work for as long as the sandbox runs, beside those of other sessions.
-func (g *Gateway) Admit(_ context.Context, hostEnv []string) (Grant, error) {
+// Admit allows the installed agents' hosts, and takes their keys and base URLs and
+// the project's secrets from a joining shell's variables. They work for as long as
+// the sandbox runs, beside those of other sessions.
+func (g *Gateway) Admit(hostEnv []string, installed agent.Catalog) (Grant, error) {
 	user, err := userconfig.Load(g.config.State)
 	if err != nil {
 		return Grant{}, err
 	}
 	a := admission{Gateway: g, host: parseEnvironment(hostEnv), commands: user.Secrets, env: environment{}}
-	for _, provider := range g.config.Providers {
-		if err := a.admitProvider(provider); err != nil {
+	for _, definition := range installed {
+		if err := a.admitAgent(definition); err != nil {
 			return Grant{}, err
 		}
 	}
@@ -70,32 +72,48 @@ func (a *admission) notice(format string, args ...any) {
 	}
 }
 
-func (a *admission) admitProvider(provider Provider) error {
-	origins, err := parseOrigins(provider.Hosts)
-	if err != nil {
-		return err
+func (a *admission) admitAgent(definition agent.Definition) error {
+	source := FromAgent + Source(" "+definition.Name)
+	if err := a.policy.addHosts(slices.Concat(definition.Hosts, definition.LoginHosts), source); err != nil {
+		return fmt.Errorf("%s: %w", source, err)
 	}
-	for _, variable := range provider.BaseURLs {
+	for _, variable := range definition.PassEnv {
+		if value, set := a.host[variable]; set && !opensRepositories(variable) {
+			a.env[variable] = value
+		}
+	}
+	servers := map[string][]netrule.Origin{}
+	for variable, keys := range definition.BaseURLs {
 		if strings.TrimSpace(a.host[variable]) == "" {
 			continue
 		}
 		origin, err := a.admitBaseURL(variable)
 		if err != nil {
-			// Going on without it would send the agent's work to the provider's own server.
+			// Going on without it would send the agent's work to the maker's own server.
 			return fmt.Errorf("%s: %w", variable, err)
 		}
-		origins = append(origins, origin)
+		for _, key := range keys {
+			servers[key] = append(servers[key], origin)
+		}
 	}
-	for _, variable := range provider.Keys {
-		// These open the user's repositories, which only the project's own settings may do.
-		if variable == "GH_TOKEN" || variable == "GITHUB_TOKEN" {
+	for variable, hosts := range definition.Keys {
+		origins, err := parseOrigins(hosts)
+		if err != nil {
+			return fmt.Errorf("%s: %w", source, err)
+		}
+		if opensRepositories(variable) {
 			continue
 		}
-		if err := a.admitSecret(variable, origins); err != nil {
+		if err := a.admitSecret(variable, append(origins, servers[variable]...)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// opensRepositories names the tokens that only a project's own settings may grant, never an agent's definition.
+func opensRepositories(variable string) bool {
+	return variable == "GH_TOKEN" || variable == "GITHUB_TOKEN"
 }
 
 func (a *admission) admitBaseURL(variable string) (netrule.Origin, error) {

@@ -30,26 +30,14 @@ type Config struct {
 	Network     settings.Network
 	// Secrets is x-agentbox.secrets.
 	Secrets map[string][]string
-	// Defaults are the installed agents' hosts and the discovered registries, as hosts or URLs.
+	// Defaults are the hosts or URLs that the sandbox's tools need, such as the discovered registries.
 	Defaults []string
-	// Providers are the services that the installed agents call.
-	Providers []Provider
 	// Environ is the supervisor's environment, for its proxy and certificate settings.
 	Environ []string
 
 	// Lookup and Dial replace the host's resolver and dialler when set.
 	Lookup func(ctx context.Context, name string) ([]netip.Addr, error)
 	Dial   func(ctx context.Context, network, address string) (net.Conn, error)
-}
-
-// Provider is a service that an agent calls with a key.
-type Provider struct {
-	// Keys are the variables that may hold its key.
-	Keys []string
-	// Hosts may receive those keys.
-	Hosts []string
-	// BaseURLs are the variables that name another server for it, which may receive them too.
-	BaseURLs []string
 }
 
 // Gateway serves the outbound connections of one sandbox.
@@ -98,6 +86,9 @@ func (g *Gateway) CACertificate() ([]byte, error) {
 	}
 	return ca.pem, nil
 }
+
+// Allow adds to Config.Defaults what became known after the start.
+func (g *Gateway) Allow(hosts ...string) error { return g.policy.addHosts(hosts, FromDefaults) }
 
 // Close cuts the open connections, and returns once they are in the log.
 func (g *Gateway) Close() error {

@@ -21,7 +21,8 @@ const (
 	FromAllow         Source = "network.allow"
 	FromHostPorts     Source = "network.host_ports"
 	FromSecrets       Source = "secrets"
-	FromDefaults      Source = "agents and registries"
+	FromDefaults      Source = "package tools"
+	FromAgent         Source = "agent"
 	FromBaseURL       Source = "base URL"
 )
 
