@@ -2,16 +2,12 @@ package cli
 
 import (
 	"context"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/agentbox-cli/agentbox/internal/installer"
 	"github.com/agentbox-cli/agentbox/internal/store"
 )
-
-// completionTimeout is how long the Tab key may wait for a server.
-const completionTimeout = 1500 * time.Millisecond
 
 func agentUseCommand(app *app) *cobra.Command {
 	agents := store.New(app.state)

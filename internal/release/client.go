@@ -14,6 +14,9 @@ import (
 	"github.com/Masterminds/semver/v3"
 )
 
+// Latest stands for the version that the maker recommends.
+const Latest = "latest"
+
 // ErrNotPublished means that a channel does not have what was asked for.
 var ErrNotPublished = errors.New("not published")
 
@@ -107,6 +110,15 @@ func (c Client) Latest(ctx context.Context, source Source) (string, error) {
 		}
 		return ParseVersion(text)
 	})
+}
+
+// Resolve turns what the user typed, a version or Latest, into a version.
+func (c Client) Resolve(ctx context.Context, source Source, typed string, progress Progress) (string, error) {
+	if typed != Latest {
+		return ParseVersion(typed)
+	}
+	progress.Step("finding the latest version", 0)
+	return c.Latest(ctx, source)
 }
 
 // Versions lists the stable versions, newest first. Some makers name only their latest.

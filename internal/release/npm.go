@@ -96,6 +96,10 @@ func (n npmChannel) run(ctx context.Context, subject string, args ...string) ([]
 	_ = json.Unmarshal(out, &report) // without a report, stderr gives the cause
 	switch report.Error.Code {
 	case "E404", "ETARGET":
+		if strings.Contains(report.Error.Summary, "with a date before") {
+			// The user lets packages age first, and a direct download would defeat that.
+			return nil, fmt.Errorf("%s is newer than npm's min-release-age or before setting allows; pick an older version with `agentbox agent use`", subject)
+		}
 		return nil, fmt.Errorf("%s is %w on npm", subject, ErrNotPublished)
 	case "EINTEGRITY":
 		return nil, fmt.Errorf("npm's download of %s %w", subject, errCorrupt)

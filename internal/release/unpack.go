@@ -45,11 +45,20 @@ func (a artifact) unpack(ctx context.Context, dir string, progress Progress) (st
 		matches, _ := fs.Glob(root.FS(), pattern) // a bad pattern matches nothing
 		for _, name := range matches {
 			if info, err := root.Stat(name); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
-				return name, root.Chmod(name, 0o755)
+				return name, finishExecutable(root, name)
 			}
 		}
 	}
 	return "", fmt.Errorf("it holds no %s, so this version is laid out differently; try another", strings.Join(a.executable, " or "))
+}
+
+// finishExecutable also waits for the disk, so that a power cut cannot leave an empty program in place.
+func finishExecutable(root *os.Root, name string) error {
+	file, err := root.Open(name)
+	if err != nil {
+		return err
+	}
+	return errors.Join(file.Chmod(0o755), file.Sync(), file.Close())
 }
 
 func (a artifact) extract(ctx context.Context, root *os.Root, progress Progress) error {

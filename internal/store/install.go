@@ -20,9 +20,6 @@ import (
 // workFolder holds a download until it is complete, and an old version until it is deleted.
 const workFolder = ".work"
 
-// Latest stands for the version that the maker recommends.
-const Latest = "latest"
-
 // Switch is the outcome of Use.
 type Switch struct {
 	// From is empty after a first install.
@@ -32,16 +29,11 @@ type Switch struct {
 	Downloaded bool
 }
 
-// Use makes a version current, downloading it if needed. The version may be Latest.
+// Use makes a version current, downloading it if needed. The version may be release.Latest.
 // If it fails or is killed, the current version stays as it was.
 func (s Store) Use(ctx context.Context, program Program, version string, progress release.Progress) (_ Switch, err error) {
 	name := program.Name
-	if version == Latest {
-		progress.Step("finding the latest version", 0)
-		version, err = s.Client.Latest(ctx, program.Source)
-	} else {
-		version, err = release.ParseVersion(version)
-	}
+	version, err = s.Client.Resolve(ctx, program.Source, version, progress)
 	if err != nil {
 		return Switch{}, err
 	}

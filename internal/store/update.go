@@ -8,13 +8,14 @@ import (
 	"sync"
 
 	"github.com/agentbox-cli/agentbox/internal/progress"
+	"github.com/agentbox-cli/agentbox/internal/release"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
 // Update makes the latest version of each program current. It works on all at once, shows
 // progress, prints a line for each, and fails at the end if any failed.
 func (s Store) Update(ctx context.Context, streams ui.Streams, programs []Program) error {
-	return s.useAll(ctx, streams, programs, Latest)
+	return s.useAll(ctx, streams, programs, release.Latest)
 }
 
 // Ensure is Update for the programs that are not installed. For the others it asks no server.

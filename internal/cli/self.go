@@ -1,0 +1,65 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentbox-cli/agentbox/internal/progress"
+	"github.com/agentbox-cli/agentbox/internal/release"
+	"github.com/agentbox-cli/agentbox/internal/selfupdate"
+)
+
+func init() { register(selfCommand) }
+
+func selfCommand(app *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "self",
+		Short:   "Update agentbox itself",
+		Example: "  agentbox self update",
+		GroupID: groupMaintain,
+		Args:    cobra.NoArgs,
+		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(&cobra.Command{
+		Use:               "update [VERSION]",
+		Short:             "Replace this binary with a release (default: the latest)",
+		Long:              "Replace this binary with a release, after checking its checksum. An older version works too.\nRunning sandboxes go on working. AGENTBOX_RELEASES_URL says where the releases are.",
+		Example:           "  agentbox self update\n  agentbox self update 1.2.0",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeReleases,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return updateSelf(cmd.Context(), app, append(args, release.Latest)[0])
+		},
+	})
+	return cmd
+}
+
+func updateSelf(ctx context.Context, app *app, wanted string) error {
+	display := progress.New(app.Streams)
+	task := display.Add("self update")
+	result, err := selfupdate.Update(ctx, wanted, task)
+	task.Done()
+	display.Wait()
+	switch {
+	case err != nil:
+		return fmt.Errorf("not updated: %w", err)
+	case result.From == result.To:
+		_, err = fmt.Fprintf(app.Out, "agentbox %s is already current\n", result.To)
+	default:
+		_, err = fmt.Fprintf(app.Out, "agentbox %s -> %s\n", result.From, result.To)
+	}
+	return err
+}
+
+func completeReleases(cmd *cobra.Command, typed []string, _ string) ([]string, cobra.ShellCompDirective) {
+	source, err := selfupdate.Source()
+	if err != nil || len(typed) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
+	defer cancel()
+	versions, _ := release.Client{Impatient: true}.Versions(ctx, source) // offline, none
+	return versions, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+}
