@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentbox-cli/agentbox/internal/ui"
+)
+
+func init() { register(completionCommand) }
+
+// Shells lists the shells that CompletionScript knows.
+func Shells() []string { return []string{"bash", "zsh", "fish"} }
+
+func completionCommand(app *app) *cobra.Command {
+	return &cobra.Command{
+		Use:   "completion bash|zsh|fish [ALIAS]",
+		Short: "Print the script that gives your shell Tab completion",
+		Long:  "Print the script that gives your shell Tab completion. With ALIAS, it also completes that name for agentbox.",
+		Example: `  source <(agentbox completion bash)                     # in ~/.bashrc
+  source <(agentbox completion zsh)                      # in ~/.zshrc, after compinit
+  agentbox completion fish | source                      # in ~/.config/fish/config.fish
+  alias abox=agentbox; source <(agentbox completion bash abox)`,
+		GroupID: groupMaintain,
+		Args:    cobra.RangeArgs(1, 2),
+		ValidArgsFunction: func(_ *cobra.Command, typed []string, _ string) ([]string, cobra.ShellCompDirective) {
+			if len(typed) > 0 {
+				return nil, cobra.ShellCompDirectiveNoFileComp
+			}
+			return Shells(), cobra.ShellCompDirectiveNoFileComp
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			script, err := CompletionScript(cmd.Root(), args[0], args[1:]...)
+			if err != nil {
+				return ui.UsageError{Err: err}
+			}
+			_, err = io.WriteString(app.Out, script)
+			return err
+		},
+	}
+}
+
+// CompletionScript returns a shell's completion script, for agentbox and its aliases.
+func CompletionScript(root *cobra.Command, shell string, aliases ...string) (string, error) {
+	var script strings.Builder
+	var err error
+	var registration string
+	switch shell {
+	case "bash":
+		err, registration = root.GenBashCompletionV2(&script, true), "complete -o default -F __start_%[1]s %[2]s\n"
+	case "zsh":
+		err, registration = root.GenZshCompletion(&script), "compdef _%[1]s %[2]s\n"
+	case "fish":
+		err, registration = root.GenFishCompletion(&script, true), "complete -c %[2]s --wraps %[1]s\n"
+	default:
+		err = fmt.Errorf("there is no completion for %q; choose from %s", shell, strings.Join(Shells(), ", "))
+	}
+	for _, alias := range aliases {
+		if !isPlainWord(alias) {
+			return "", fmt.Errorf("%q cannot be an alias; use letters, digits, - and _", alias)
+		}
+		fmt.Fprintf(&script, registration, root.Name(), alias)
+	}
+	// zsh reads this first line when the script is saved on its fpath.
+	header := "#compdef " + root.Name()
+	return strings.Replace(script.String(), header, strings.Join(append([]string{header}, aliases...), " "), 1), err
+}
+
+func isPlainWord(word string) bool {
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+	return word != "" && word[0] != '-' && strings.Trim(word, allowed) == ""
+}
