@@ -15,6 +15,13 @@ type Settings struct {
 	Network    Network `yaml:"network"`
 	// Secrets maps a host variable to the hosts that may receive its value.
 	Secrets map[string][]string `yaml:"secrets,omitempty"`
+
+	// Toolchains maps a preset's name to its Debian packages, which get an image layer of their own.
+	Toolchains map[string][]string `yaml:"toolchains,omitempty"`
+	// ImageFiles maps a path in the image to its content. One that starts with #! is executable.
+	ImageFiles map[string]string `yaml:"image_files,omitempty"`
+	// Registries are shell commands that run in the image, without a network, and print addresses to allow.
+	Registries []string `yaml:"registries,omitempty"`
 }
 
 // Mode says which public hosts a sandbox may reach.

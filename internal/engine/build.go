@@ -1,0 +1,76 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/docker/cli/cli/command"
+	"github.com/docker/docker/api/types/build"
+	"github.com/docker/docker/api/types/image"
+	"github.com/docker/docker/api/types/registry"
+	"github.com/docker/docker/pkg/jsonmessage"
+)
+
+// Build describes one image to build.
+type Build struct {
+	Tag string
+	// Context is a tar archive that holds Dockerfile.
+	Context    io.Reader
+	Dockerfile string
+	Target     string
+	Platform   string
+	Network    string
+	ExtraHosts []string
+	Args       map[string]*string
+	Labels     map[string]string
+	NoCache    bool
+	Pull       bool
+}
+
+// Build builds an image and writes the builder's output to log.
+//
+// It calls the engine itself: Compose prints its progress to the process's
+// stdout, and may pick a builder that cannot see the engine's images.
+func (e *Engine) Build(ctx context.Context, b Build, log io.Writer) error {
+	config := e.cli.ConfigFile()
+	logins := map[string]registry.AuthConfig{}
+	stored, _ := config.GetAllCredentials() // a broken credential helper must not stop a build from public images
+	for server, login := range stored {
+		logins[server] = registry.AuthConfig(login)
+	}
+	response, err := e.api.ImageBuild(ctx, b.Context, build.ImageBuildOptions{
+		Tags:        []string{b.Tag},
+		Dockerfile:  b.Dockerfile,
+		Target:      b.Target,
+		Platform:    b.Platform,
+		NetworkMode: b.Network,
+		ExtraHosts:  b.ExtraHosts,
+		BuildArgs:   config.ParseProxyConfig(e.api.DaemonHost(), b.Args),
+		Labels:      b.Labels,
+		NoCache:     b.NoCache,
+		PullParent:  b.Pull,
+		AuthConfigs: logins,
+		Remove:      true,
+		ForceRemove: true,
+	})
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	return jsonmessage.DisplayJSONMessagesStream(response.Body, log, 0, false, nil)
+}
+
+// Pull fetches an image with the user's login, and writes the engine's output to log.
+func (e *Engine) Pull(ctx context.Context, name, platform string, log io.Writer) error {
+	login, err := command.RetrieveAuthTokenFromImage(e.cli.ConfigFile(), name)
+	if err != nil {
+		return fmt.Errorf("cannot look up the login for %s: %w", name, err)
+	}
+	body, err := e.api.ImagePull(ctx, name, image.PullOptions{RegistryAuth: login, Platform: platform})
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	return jsonmessage.DisplayJSONMessagesStream(body, log, 0, false, nil)
+}

@@ -1,0 +1,57 @@
+package mask
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/agentbox-cli/agentbox/internal/state"
+)
+
+// Unlisted returns a notice about folders that deserve a mask and have none, or
+// else "". It names a folder once, and never one whose line the user deleted.
+func Unlisted(root string, masked []string, st state.ProjectDir) (string, error) {
+	found, err := Detect(root)
+	if err != nil {
+		return "", err
+	}
+	fresh, err := Remember(st, slices.Concat(found.Dirs, masked))
+	fresh = slices.DeleteFunc(fresh, func(dir string) bool { return covers(masked, dir) })
+	if err != nil || len(fresh) == 0 {
+		return "", err
+	}
+	const maxNamed = 10
+	names := strings.Join(fresh[:min(len(fresh), maxNamed)], ", ")
+	if len(fresh) > maxNamed {
+		names += fmt.Sprintf(" and %d more", len(fresh)-maxNamed)
+	}
+	return fmt.Sprintf("not masked, so shared with the sandbox: %s. To give the sandbox its own, add a line to %s", names, fileName), nil
+}
+
+// Remember notes that the user knows of these folders, and returns those that are new.
+func Remember(st state.ProjectDir, dirs []string) ([]string, error) {
+	file := st.Path("known-dirs")
+	data, _ := os.ReadFile(file) // without it, all are new
+	known := map[string]bool{}
+	for line := range strings.SplitSeq(string(data), "\n") {
+		known[line] = true
+	}
+	var fresh []string
+	for _, dir := range dirs {
+		if !known[dir] {
+			known[dir] = true
+			fresh = append(fresh, dir)
+			data = append(data, dir+"\n"...)
+		}
+	}
+	if len(fresh) == 0 {
+		return nil, nil
+	}
+	if err := os.MkdirAll(st.Path(), 0o700); err != nil {
+		return nil, err
+	}
+	return fresh, renameio.WriteFile(file, data, 0o600)
+}

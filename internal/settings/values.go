@@ -1,0 +1,87 @@
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+const (
+	lower  = "abcdefghijklmnopqrstuvwxyz"
+	upper  = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+	digits = "0123456789"
+)
+
+func text(value any) (string, error) {
+	switch value.(type) {
+	case nil, []any, map[string]any:
+		return "", errors.New("must be text; put it in quotes")
+	}
+	return fmt.Sprint(value), nil
+}
+
+func word(value any) (string, error) {
+	s, err := text(value)
+	if err == nil && (s == "" || strings.ContainsFunc(s, unicode.IsSpace)) {
+		err = fmt.Errorf("%q must be one word; separate a list's entries with commas", s)
+	}
+	return s, err
+}
+
+// boolean takes text too, since a ${VARIABLE} always yields text.
+func boolean(value any) (bool, error) {
+	switch s := fmt.Sprint(value); strings.ToLower(s) {
+	case "true", "yes", "on":
+		return true, nil
+	case "false", "no", "off":
+		return false, nil
+	default:
+		return false, fmt.Errorf("%q must be true or false", s)
+	}
+}
+
+func mode(value any) (Mode, error) {
+	m := Mode(fmt.Sprint(value))
+	if m != Allowlist && m != Public && m != None {
+		return "", fmt.Errorf("%q must be %s, %s or %s", m, Allowlist, Public, None)
+	}
+	return m, nil
+}
+
+func port(value any) (uint16, error) {
+	number, err := strconv.ParseUint(fmt.Sprint(value), 10, 16)
+	if err != nil || number == 0 {
+		return 0, fmt.Errorf("%q must be a port, from 1 to 65535", fmt.Sprint(value))
+	}
+	return uint16(number), nil
+}
+
+// debianPackage takes name, name:arch, name=version and name/release, and nothing that a shell or apt would read otherwise.
+func debianPackage(value any) (string, error) {
+	name, err := word(value)
+	if err == nil && (!only(name[:1], lower+digits) || !only(name, lower+upper+digits+"+-.:=~/")) {
+		err = fmt.Errorf("%q is not the name of a Debian package", name)
+	}
+	return name, err
+}
+
+func variableName(value any) (string, error) {
+	name, err := word(value)
+	if err == nil && (only(name[:1], digits) || !only(name, lower+upper+digits+"_")) {
+		err = fmt.Errorf("%q is not the name of a variable", name)
+	}
+	return name, err
+}
+
+func imagePath(value any) (string, error) {
+	name, err := text(value)
+	if err == nil && (!path.IsAbs(name) || path.Clean(name) != name || name == "/") {
+		err = fmt.Errorf("%q must be a file's full path, such as /etc/tool.conf", name)
+	}
+	return name, err
+}
+
+func only(s, allowed string) bool { return strings.Trim(s, allowed) == "" }

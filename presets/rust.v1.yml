@@ -1,0 +1,34 @@
+summary: Rust and Cargo
+detect: [Cargo.toml]
+clients:
+  - program: cargo
+    reads: [CARGO_HOME, ~/.cargo/config.toml]
+    mirrors:
+      # Cargo reads this file from every folder above a project.
+      /.cargo/config.toml: |
+        awk '/^ *\[/ { keep = /^ *\[(source|registries)\./ } keep && /^ *(\[|(replace-with|registry|index) *=)/' \
+          "${CARGO_HOME:-$HOME/.cargo}/config.toml"
+    cache:
+      dir: echo "${CARGO_HOME:-$HOME/.cargo}/registry/cache"
+      feeds: /var/cache/agentbox/cargo/registry/cache
+---
+services:
+  agentbox:
+    environment:
+      CARGO_HOME: /var/cache/agentbox/cargo
+      CARGO_INSTALL_ROOT: /var/cache/agentbox
+    volumes:
+      - cache:/var/cache/agentbox
+
+volumes:
+  cache:
+    labels: {agentbox.role: cache}
+
+x-agentbox:
+  toolchains:
+    rust: [cargo, rustc, rustfmt, rust-clippy]
+  registries:
+    # Cargo prints no default, but names a folder after its index. Downloads come from a sibling host.
+    - |
+      CARGO_HOME=/tmp/cargo CARGO_NET_RETRY=0 cargo info cargo
+      ls /tmp/cargo/registry/index | sed -E 's/^([^.]+)\.(.+)-[0-9a-f]+$$/\1.\2 static.\2/'
