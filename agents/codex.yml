@@ -20,6 +20,19 @@ keys:
 base_urls:
   OPENAI_BASE_URL: [OPENAI_API_KEY, CODEX_API_KEY]
 
+files:
+  # Codex's own sandbox cannot start in a container, and its background server updates itself.
+  /etc/codex/config.toml: |
+    sandbox_mode = "danger-full-access"
+    openai_base_url = ${OPENAI_BASE_URL}
+    check_for_update_on_startup = false
+    cli_auth_credentials_store = "file"
+    analytics.enabled = false
+    [features]
+    daemon_auto_start = false
+    daemon_updates = false
+    in_app_updates = false
+
 project_files:
   - .codex/{config.toml,hooks.json}
   - .codex/rules/**

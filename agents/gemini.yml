@@ -18,6 +18,15 @@ pass_env: [GEMINI_MODEL, GOOGLE_CLOUD_PROJECT]
 
 env:
   NO_BROWSER: "1"
+files:
+  /etc/gemini-cli/settings.json: |
+    {"general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false}, "tools": {"sandbox": false}}
+  # With a base URL and no chosen method, Gemini picks one that it then rejects.
+  /etc/gemini-cli/system-defaults.json: |
+    {
+      ${if GEMINI_API_KEY}"security": {"auth": {"selectedType": "gemini-api-key"}},
+      "privacy": {"usageStatisticsEnabled": false}
+    }
 
 project_files:
   - .gemini/{settings.json,.env,sandbox.Dockerfile,sandbox.bashrc,sandbox-macos-*.sb}

@@ -25,11 +25,9 @@ type Definition struct {
 	PassEnv []string `yaml:"pass_env"`
 
 	// Env is added at each launch, unless the variable is set already.
-	// In a value, ${NAME} stands for a variable of the launch; if that is empty, the entry is left out.
 	Env map[string]string `yaml:"env"`
-	// Files maps the path of a root-owned file in the container to its text.
-	// In the text, ${NAME} stands for a variable as a quoted string; if that is empty, the line is left out.
-	Files map[string]string `yaml:"files"`
+	// Files are written in the container at each launch, as root. The key is the path.
+	Files map[string]Template `yaml:"files"`
 
 	// ProjectFiles are doublestar patterns for the project's files that make the host's copy run commands.
 	// They are relative to the folder that the agent starts in.

@@ -37,7 +37,7 @@ func (d Definition) validate(fileName string) error {
 	const host, variable, pattern = "a host name such as api.example.com", "a variable's name", "a relative path or pattern"
 	f := faults{d.Source.Validate()}
 	f.require(d.Name == fileName, "name is %q, but must match the file's name, %q", d.Name, fileName)
-	f.require(isName(d.Name, lower+digits, "-_"), "the name %q may hold only lower-case letters, digits, - and _", d.Name)
+	f.require(isAgentName(d.Name), "the name %q may hold only lower-case letters, digits, - and _", d.Name)
 	f.each("packages", d.Packages, func(name string) bool { return isName(name, lower+digits, "+-.") }, "a Debian package's name")
 	f.each("hosts", d.Hosts, isHost, host)
 	f.each("login_hosts", d.LoginHosts, isHost, host)
@@ -70,6 +70,8 @@ func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys
 func isName(text, first, others string) bool {
 	return text != "" && strings.Contains(first, text[:1]) && strings.Trim(text, first+others) == ""
 }
+
+func isAgentName(text string) bool { return isName(text, lower+digits, "-_") }
 
 func isVariable(text string) bool { return isName(text, upper+lower+"_", digits) }
 
