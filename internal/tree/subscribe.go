@@ -13,6 +13,8 @@ type Change struct {
 	// Paths were created, written, removed or renamed, or had their mode changed.
 	// All that a new or moved folder holds is listed.
 	Paths []string
+	// Placed are those of Paths that were created or moved there. Both are sorted.
+	Placed []string
 	// Unknown means that events were lost, so anything may have changed. It comes
 	// twice a second while the kernel cannot watch every folder.
 	Unknown bool
@@ -75,6 +77,7 @@ func (s *subscriber) queue(change Change, handled *sync.WaitGroup) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.pending.Unknown = s.pending.Unknown || change.Unknown
+	s.pending.Placed = append(s.pending.Placed, change.Placed...)
 	if s.pending.Paths = append(s.pending.Paths, change.Paths...); len(s.pending.Paths) > maxPending {
 		s.pending = Change{Unknown: true}
 	}
@@ -94,7 +97,8 @@ func (s *subscriber) deliver(handle func(Change)) {
 	s.mutex.Unlock()
 	if change.Unknown || len(change.Paths) > 0 {
 		slices.Sort(change.Paths)
-		change.Paths = slices.Compact(change.Paths)
+		slices.Sort(change.Placed)
+		change.Paths, change.Placed = slices.Compact(change.Paths), slices.Compact(change.Placed)
 		handle(change)
 	}
 	for _, handled := range waiting {

@@ -130,7 +130,7 @@ func (w *Watcher) run() {
 	}
 	ordered := w.marker != "" && w.events.Add(w.marker) == nil
 	added, _ := w.tree.Refresh()
-	w.publish(Change{Paths: added}, nil)
+	w.publish(Change{Paths: added, Placed: added}, nil)
 
 	var waiting []chan struct{}
 	var poll <-chan time.Time
@@ -181,7 +181,7 @@ func (w *Watcher) run() {
 
 func (w *Watcher) rescan(waiting []chan struct{}) {
 	added, _ := w.tree.Refresh()
-	w.publish(Change{Paths: added, Unknown: true}, waiting)
+	w.publish(Change{Paths: added, Placed: added, Unknown: true}, waiting)
 }
 
 // apply updates the index from events, and reports whether the marker's was among them.
@@ -196,6 +196,9 @@ func (w *Watcher) apply(batch []fsnotify.Event) (change Change, marked bool) {
 			continue
 		}
 		change.Paths = append(change.Paths, event.Name)
+		if event.Has(fsnotify.Create) {
+			change.Placed = append(change.Placed, event.Name)
+		}
 		_, isFolder := t.folders[event.Name]
 		switch {
 		case event.Has(fsnotify.Create | fsnotify.Remove | fsnotify.Rename):
@@ -221,7 +224,7 @@ func (w *Watcher) apply(batch []fsnotify.Event) (change Change, marked bool) {
 			walk.visit(dir)
 		}
 	}
-	change.Paths = append(change.Paths, walk.added...)
+	change.Paths, change.Placed = append(change.Paths, walk.added...), append(change.Placed, walk.added...)
 	return change, marked
 }
 

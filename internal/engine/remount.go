@@ -1,0 +1,60 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/mount"
+
+	"github.com/agentbox-cli/agentbox/internal/wire"
+)
+
+// Bind is a mount of a host path.
+type Bind struct {
+	// Source is either Target itself, or a path that no sandbox can write.
+	Source, Target string
+	ReadOnly       bool
+}
+
+// Pause freezes every process of a container.
+func (e *Engine) Pause(ctx context.Context, id string) error { return e.api.ContainerPause(ctx, id) }
+
+// Resume undoes Pause.
+func (e *Engine) Resume(ctx context.Context, id string) error { return e.api.ContainerUnpause(ctx, id) }
+
+// Remount gives a running container the mounts that it lacks. The privileges
+// for that go to a helper container, which runs only guest, a binary of the host's.
+func (e *Engine) Remount(ctx context.Context, id, guest string, binds []Bind) error {
+	sandbox, err := e.api.ContainerInspect(ctx, id)
+	if err != nil {
+		return err
+	}
+	host := &container.HostConfig{
+		PidMode: container.PidMode("container:" + id),
+		CapDrop: []string{"ALL"},
+		CapAdd:  []string{"SYS_ADMIN", "SYS_CHROOT", "SYS_PTRACE", "DAC_READ_SEARCH"},
+		// The default profiles of both forbid mounting.
+		SecurityOpt: []string{"apparmor=unconfined", "label=disable", "no-new-privileges:true"},
+		Mounts:      []mount.Mount{{Type: mount.TypeBind, Source: guest, Target: wire.GuestPath, ReadOnly: true}},
+	}
+	argv := []string{wire.GuestPath, wire.RemountMode, "1"}
+	if !sandbox.HostConfig.PidMode.IsPrivate() {
+		host.PidMode, argv[2] = "host", strconv.Itoa(sandbox.State.Pid)
+	}
+	for _, bind := range binds {
+		source := ""
+		if bind.Source != bind.Target {
+			i := slices.IndexFunc(host.Mounts, func(m mount.Mount) bool { return m.Source == bind.Source && m.ReadOnly == bind.ReadOnly })
+			if i < 0 {
+				i = len(host.Mounts)
+				host.Mounts = append(host.Mounts, mount.Mount{Type: mount.TypeBind, Source: bind.Source, Target: "/source" + strconv.Itoa(i), ReadOnly: bind.ReadOnly})
+			}
+			source = host.Mounts[i].Target
+		}
+		argv = append(argv, map[bool]string{true: "ro", false: "rw"}[bind.ReadOnly], strconv.Quote(source), strconv.Quote(bind.Target))
+	}
+	_, err = e.runOnce(ctx, &container.Config{Image: sandbox.Image, User: "0:0", WorkingDir: "/", Entrypoint: argv}, host)
+	return err
+}
