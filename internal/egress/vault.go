@@ -71,7 +71,7 @@ func (v *vault) at(target netrule.Target, spoken protocol) (found []secret) {
 	return found
 }
 
-// placeholder is the same for a project, variable and value in every sandbox,
+// placeholder is the same for a variable and value in every sandbox,
 // since agents remember the keys that the user approved. Without the salt,
 // which stays on the host, it cannot be used to test a guess at the value.
 func (g *Gateway) placeholder(variable, value string) (string, error) {
@@ -80,7 +80,7 @@ func (g *Gateway) placeholder(variable, value string) (string, error) {
 		return "", fmt.Errorf("cannot make a placeholder for %s: %w", variable, err)
 	}
 	mac := hmac.New(sha256.New, salt)
-	fmt.Fprintf(mac, "%q %q %q", g.config.Project.ID, variable, value)
+	fmt.Fprintf(mac, "%q %q", variable, value)
 	prefix := ""
 	if i := slices.IndexFunc(publicPrefixes, func(p string) bool { return strings.HasPrefix(value, p) }); i >= 0 {
 		prefix = publicPrefixes[i]
