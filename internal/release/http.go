@@ -121,6 +121,9 @@ func refusal(response *http.Response) error {
 		return fmt.Errorf("GitHub's rate limit is used up; set GITHUB_TOKEN (`gh auth token` prints one), or try again %s", limitEnd(response.Header))
 	case rateLimited(response):
 		return fmt.Errorf("the server's rate limit is used up; try again %s", limitEnd(response.Header))
+	case code == http.StatusForbidden:
+		// A storage bucket says this of a file that it lacks.
+		return fmt.Errorf("the server answered %s; check the version, and whether a proxy blocks that host", response.Status)
 	case code == http.StatusUnauthorized && fromAPI:
 		return errors.New("GitHub refused the token in GITHUB_TOKEN or GH_TOKEN; renew it or unset it")
 	}
