@@ -75,7 +75,9 @@ func isAgentName(text string) bool { return isName(text, lower+digits, "-_") }
 
 func isVariable(text string) bool { return isName(text, upper+lower+"_", digits) }
 
-func isHost(text string) bool { return isName(strings.TrimPrefix(text, "*."), lower+upper+digits, ".-_:") }
+func isHost(text string) bool {
+	return isName(strings.TrimPrefix(text, "*."), lower+upper+digits, ".-_:")
+}
 
 func isPath(text string) bool { return fs.ValidPath(text) && text != "." }
 

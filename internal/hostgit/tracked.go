@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agentbox-cli/agentbox/internal/state"
 	"github.com/agentbox-cli/agentbox/internal/statcache"
+	"github.com/agentbox-cli/agentbox/internal/state"
 )
 
 // ObjectID is git's name for an object, in hexadecimal.

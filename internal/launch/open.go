@@ -85,12 +85,13 @@ func (l *launcher) find(ctx context.Context) (chosen *sandbox.Sandbox, err error
 		return nil, nil
 	}
 	all, err := sandbox.List(ctx, l.state, l.project.ID)
-	ready := slices.IndexFunc(all, func(box *sandbox.Sandbox) bool { return box.Ready })
+	live := all.Live()
+	ready := slices.IndexFunc(live, func(box *sandbox.Sandbox) bool { return box.Ready })
 	switch {
 	case l.Container != "":
 		chosen, err = all.Pick(l.Container)
-	case len(all) > 0:
-		chosen, err = all[max(ready, 0)], nil
+	case len(live) > 0:
+		chosen, err = live[max(ready, 0)], nil
 	}
 	slices.DeleteFunc(all, func(box *sandbox.Sandbox) bool { return box == chosen }).Close()
 	return chosen, err

@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/agentbox-cli/agentbox/internal/state"
@@ -84,10 +86,26 @@ func (all All) Close() {
 	}
 }
 
+// Live leaves out the sandboxes that are being removed.
+func (all All) Live() All {
+	return slices.DeleteFunc(slices.Clone(all), func(box *Sandbox) bool { return box.Ending })
+}
+
+// Stop stops them side by side, and returns when their containers are gone.
+func (all All) Stop(ctx context.Context) error {
+	failures := make([]error, len(all))
+	var stopping sync.WaitGroup
+	for i, box := range all {
+		stopping.Go(func() { failures[i] = box.Stop(ctx) })
+	}
+	stopping.Wait()
+	return errors.Join(failures...)
+}
+
 // Pick returns the one sandbox whose name or id starts with prefix.
 func (all All) Pick(prefix string) (*Sandbox, error) {
 	var matches All
-	for _, box := range all {
+	for _, box := range all.Live() {
 		if prefix != "" && (strings.HasPrefix(box.Name, prefix) || strings.HasPrefix(box.ID, prefix)) {
 			matches = append(matches, box)
 		}

@@ -109,7 +109,9 @@ type extendsLoader struct {
 	announced bool
 }
 
-func (l *extendsLoader) announce(_ string, extends map[string]any) { l.announced = extends["file"] != nil }
+func (l *extendsLoader) announce(_ string, extends map[string]any) {
+	l.announced = extends["file"] != nil
+}
 
 // Accept claims only the file that Compose is about to load. It also asks about
 // the paths in that file, and would leave those that we claim unresolved.

@@ -22,6 +22,8 @@ type Info struct {
 	Created   time.Time `json:"created"`
 	Sessions  int       `json:"sessions"`
 	Ready     bool      `json:"ready"`
+	// Ending is true once the sandbox takes no more sessions.
+	Ending bool `json:"ending,omitempty"`
 	// ConfigDigest identifies the .agentbox folder that the sandbox was made from.
 	ConfigDigest string `json:"config_digest"`
 	// Supervisor is the process id on the host.

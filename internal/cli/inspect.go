@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/agentbox-cli/agentbox/internal/supervisor"
+)
+
+func init() { register(inspectCommand) }
+
+func inspectCommand(app *app) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "inspect",
+		Short:   "Print the merged spec that a new sandbox would have",
+		Example: "  agentbox inspect\n  agentbox inspect --json",
+		GroupID: groupSandbox,
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			p, err := app.project()
+			if err != nil {
+				return err
+			}
+			spec, err := supervisor.Inspect(cmd.Context(), app.state, p)
+			if err != nil {
+				return err
+			}
+			text, err := spec.Render(asJSON)
+			if err == nil {
+				_, err = app.Out.Write(text)
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	return cmd
+}

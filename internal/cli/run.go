@@ -1,0 +1,30 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/agentbox-cli/agentbox/internal/launch"
+)
+
+func init() { register(runCommand) }
+
+func runCommand(app *app) *cobra.Command {
+	var options launch.Options
+	cmd := &cobra.Command{
+		Use:   "run [flags] [--] [COMMAND...]",
+		Short: "Run a shell, an agent or any command in the project's sandbox",
+		Long: `Run a command in the project's sandbox, or a shell if there is no command.
+
+It joins the project's newest running sandbox, or starts one, building the image
+if its inputs changed. A sandbox is removed when its last session ends.`,
+		Example: "  agentbox run\n  agentbox run -- claude\n  agentbox run --new -e DEBUG=1 -- make test",
+		GroupID: groupStart,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			options.Command = args
+			return launch.Run(cmd.Context(), app.Streams, app.state, options)
+		},
+	}
+	options.Bind(cmd.Flags())
+	_ = cmd.RegisterFlagCompletionFunc("container", completeContainers(app))
+	return cmd
+}

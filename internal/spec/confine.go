@@ -1,0 +1,123 @@
+package spec
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/compose-spec/compose-go/v2/types"
+
+	"github.com/agentbox-cli/agentbox/internal/engine"
+	"github.com/agentbox-cli/agentbox/internal/wire"
+)
+
+// guestCapabilities, with their Linux numbers, let the guest set the container
+// up and start sessions as the user. It drops NET_ADMIN after boot, and the
+// rest is what a package manager needs under `run --user root`.
+var guestCapabilities = map[string]uint{
+	"CHOWN": 0, "DAC_OVERRIDE": 1, "FOWNER": 3, "FSETID": 4, "KILL": 5, "SETGID": 6, "SETUID": 7, "SETPCAP": 8, "NET_ADMIN": 12,
+}
+
+// Confine adds what makes the service a sandbox. It reads and writes no file.
+func (s *Spec) Confine(host Host) error {
+	steps := []func(Host) error{s.runGuest, s.limitPowers, s.limitResources, s.closeNetwork, s.mount, s.inlineFiles, s.label}
+	for _, step := range steps {
+		if err := step(host); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Spec) runGuest(host Host) error {
+	if s.Service.User != "" {
+		return fmt.Errorf("the %s service sets `user`, but commands always run as you; remove it, and use `agentbox run --user root` when you need root", ServiceName)
+	}
+	s.Service.User = "0:0"
+	s.Service.Entrypoint, s.Service.Command = types.ShellCommand{wire.GuestPath}, types.ShellCommand{}
+	s.Service.WorkingDir = "/"
+	s.Service.Hostname = cmp.Or(s.Service.Hostname, "agentbox")
+	s.Service.Environment = types.NewMappingWithEquals([]string{"LANG=C.UTF-8"}).OverrideBy(s.Service.Environment)
+	s.Boot.User, s.Boot.Project, s.Boot.Sudo = host.User, s.Project.Root, s.Settings.Sudo
+	return nil
+}
+
+func (s *Spec) limitPowers(host Host) error {
+	if s.Service.Privileged {
+		return nil
+	}
+	asked := func(name string) bool {
+		return slices.ContainsFunc(s.Service.CapAdd, func(added string) bool {
+			added = strings.TrimPrefix(strings.ToUpper(added), "CAP_")
+			return added == name || added == "ALL"
+		})
+	}
+	s.Service.CapDrop = []string{"ALL"}
+	for _, name := range slices.Sorted(maps.Keys(guestCapabilities)) {
+		if !asked(name) && (name != "NET_ADMIN" || !s.hasOwnNetwork()) {
+			s.Service.CapAdd = append(s.Service.CapAdd, name)
+			s.Boot.GuestCapabilities |= 1 << guestCapabilities[name]
+		}
+	}
+	if !s.Settings.Sudo {
+		s.Service.SecurityOpt = append(s.Service.SecurityOpt, "no-new-privileges:true")
+	}
+	if host.Engine.SELinux {
+		// The other way to let the container at the project is to relabel the user's files.
+		s.Service.SecurityOpt = append(s.Service.SecurityOpt, "label:disable")
+	}
+	return nil
+}
+
+// limitResources leaves a quarter of the engine's memory to everything else.
+func (s *Spec) limitResources(host Host) error {
+	deploy := s.Service.Deploy
+	chosen := s.Service.MemLimit != 0 || deploy != nil && deploy.Resources.Limits != nil && deploy.Resources.Limits.MemoryBytes != 0
+	if !chosen && host.Engine.LimitsMemory {
+		s.Service.MemLimit = types.UnitBytes(host.Engine.Memory / 4 * 3)
+	}
+	return nil
+}
+
+func (s *Spec) hasOwnNetwork() bool {
+	return s.Service.NetworkMode != "" && s.Service.NetworkMode != "none"
+}
+
+// closeNetwork also takes over the two settings that the engine drops for a container with no network.
+func (s *Spec) closeNetwork(Host) error {
+	if s.Boot.OwnNetwork = s.hasOwnNetwork(); s.Boot.OwnNetwork {
+		return nil
+	}
+	s.Service.NetworkMode, s.Service.Networks = "none", nil
+	for _, name := range slices.Sorted(maps.Keys(s.Service.ExtraHosts)) {
+		for _, address := range s.Service.ExtraHosts[name] {
+			if address == "host-gateway" {
+				address = "127.0.0.1" // where host_ports are
+			}
+			s.Boot.Hosts = append(s.Boot.Hosts, address+" "+name)
+		}
+	}
+	s.Ports = s.Service.Ports
+	s.Service.ExtraHosts, s.Service.Ports, s.Service.Expose = nil, nil, nil
+	return nil
+}
+
+func (s *Spec) label(Host) error {
+	ours := types.Labels{engine.LabelProject: s.Project.ID, engine.LabelPath: s.Project.Root}
+	labelled := func(labels types.Labels) types.Labels {
+		merged := types.Labels{}
+		maps.Copy(merged, labels)
+		maps.Copy(merged, ours)
+		return merged
+	}
+	s.Service.Labels = labelled(s.Service.Labels)
+	for name, volume := range s.model.Volumes {
+		if !volume.External {
+			volume.Labels = labelled(volume.Labels)
+			s.model.Volumes[name] = volume
+		}
+	}
+	return nil
+}

@@ -1,0 +1,171 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"sync"
+
+	"github.com/agentbox-cli/agentbox/internal/wire"
+)
+
+// client is one connection from a command.
+type client struct {
+	*supervisor
+	link      *wire.Link
+	isCreator bool
+
+	// turn orders this client's attach, detach and answers.
+	turn sync.Mutex
+	// counted means that it keeps the sandbox alive. It has a visit once it is admitted.
+	counted bool
+	visit   *visit
+}
+
+func (s *supervisor) serve(conn net.Conn, isCreator bool) {
+	c := &client{supervisor: s, link: wire.NewLink(conn, wire.Callee, wire.MaxFrame), isCreator: isCreator}
+	if isCreator {
+		c.count()
+	}
+	s.clients.Go(func() {
+		c.link.Serve(wire.Handlers{
+			wire.OpDescribe: wire.Unary(c.describe),
+			wire.OpAttach:   wire.Unary(c.attach),
+			wire.OpDetach:   wire.Unary(c.detach),
+			wire.OpAnswer:   wire.Unary(c.answer),
+			wire.OpStop:     wire.Unary(c.stop),
+			wire.OpExec:     c.relayProcess,
+			wire.OpStdin:    c.relay,
+		})
+		_ = c.link.Close()
+		// Questions and progress were on the creator's terminal, so its leaving ends the start.
+		if isCreator && !s.hasStarted() {
+			s.end(errDone)
+		}
+		_, _ = c.detach(nil)
+	})
+}
+
+func (s *supervisor) hasStarted() bool {
+	select {
+	case <-s.started:
+		return true
+	default:
+		return false
+	}
+}
+
+func (c *client) describe(any) (wire.Info, error) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	info := c.info
+	info.Ending = c.closing || c.ctx.Err() != nil
+	return info, nil
+}
+
+// count adds this client to the sessions, unless the sandbox is ending.
+func (c *client) count() bool {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if !c.counted && !c.closing && c.ctx.Err() == nil {
+		c.counted = true
+		c.info.Sessions++
+	}
+	return c.counted
+}
+
+// uncount reports whether this was the last session. From then on none is admitted.
+func (c *client) uncount() (wasLast bool) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if !c.counted {
+		return false
+	}
+	c.counted = false
+	c.info.Sessions--
+	c.closing = c.closing || c.info.Sessions == 0
+	return c.info.Sessions == 0
+}
+
+func (c *client) attach(request wire.Attach) (wire.Welcome, error) {
+	c.turn.Lock()
+	defer c.turn.Unlock()
+	if !c.count() {
+		return wire.Welcome{Ending: true}, nil
+	}
+	select {
+	case <-c.started:
+	case <-c.link.Done():
+		c.leave()
+		return wire.Welcome{}, net.ErrClosed
+	}
+	if c.startErr != nil && c.isCreator && !errors.Is(c.startErr, context.Canceled) {
+		return wire.Welcome{}, c.startErr
+	}
+	if c.ctx.Err() != nil {
+		return wire.Welcome{Ending: true}, nil
+	}
+	v := &visit{hostEnv: request.HostEnv}
+	if err := c.attachConcerns(v); err != nil {
+		return wire.Welcome{}, err
+	}
+	c.visit = v
+	return wire.Welcome{Env: v.env, Notices: append(c.takeNotices(), v.takeNotices()...)}, nil
+}
+
+func (c *client) detach(any) (wire.Farewell, error) {
+	c.turn.Lock()
+	defer c.turn.Unlock()
+	return c.leave(), nil
+}
+
+func (c *client) leave() (farewell wire.Farewell) {
+	if !c.counted {
+		return farewell
+	}
+	wasLast := c.uncount()
+	if wasLast {
+		defer c.end(errDone)
+	}
+	if c.visit == nil {
+		return farewell
+	}
+	if cause := context.Cause(c.ctx); cause != nil {
+		<-c.gone
+		c.visit.notify("%v", cause)
+	} else if wasLast {
+		c.endProcesses()
+	}
+	c.visit.last = wasLast
+	c.detachConcerns(c.visit)
+	return wire.Farewell{Notices: append(c.takeNotices(), c.visit.takeNotices()...), Questions: c.visit.questions}
+}
+
+func (c *client) answer(answer wire.Answer) ([]string, error) {
+	c.turn.Lock()
+	defer c.turn.Unlock()
+	if c.visit == nil || answer.ID < 0 || answer.ID >= len(c.visit.onYes) {
+		return nil, fmt.Errorf("question %d was not asked", answer.ID)
+	}
+	return c.visit.onYes[answer.ID]()
+}
+
+func (c *client) stop(any) (any, error) {
+	c.end(errors.New("the sandbox was stopped by `agentbox stop`"))
+	<-c.gone
+	return nil, nil
+}
+
+func (c *client) relay(stream *wire.Stream, request *wire.Frame) error {
+	if !c.hasStarted() || c.startErr != nil {
+		return errors.New("the sandbox is not running")
+	}
+	return c.guest.Relay(stream, request)
+}
+
+func (c *client) relayProcess(stream *wire.Stream, request *wire.Frame) error {
+	c.running.RLock()
+	defer c.running.RUnlock()
+	return c.relay(stream, request)
+}

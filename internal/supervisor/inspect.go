@@ -1,0 +1,17 @@
+package supervisor
+
+import (
+	"context"
+
+	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/spec"
+	"github.com/agentbox-cli/agentbox/internal/state"
+	"github.com/agentbox-cli/agentbox/internal/trust"
+)
+
+// Inspect works out the spec that a new sandbox would have, approved or not, and starts nothing.
+func Inspect(ctx context.Context, st state.Dir, p project.Project) (*spec.Spec, error) {
+	s := &supervisor{Options: Options{State: st, Project: p}, ctx: ctx}
+	err := s.plan(func(config project.Config) (*trust.Definition, error) { return trust.Unapproved(st, p, config), nil })
+	return s.spec, err
+}

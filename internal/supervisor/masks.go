@@ -1,0 +1,18 @@
+package supervisor
+
+import (
+	"github.com/agentbox-cli/agentbox/internal/mask"
+)
+
+// unlistedMasks points out a new .venv or node_modules that is shared with the sandbox.
+func unlistedMasks(s *supervisor) (concern, error) {
+	masked, err := mask.Dirs(s.spec.Config)
+	if err != nil {
+		return concern{}, err
+	}
+	notice, err := mask.Unlisted(s.Project.Root, masked, s.State.Project(s.Project.ID))
+	if notice != "" {
+		s.notify("%s", notice)
+	}
+	return concern{}, err
+}

@@ -1,0 +1,75 @@
+package supervisor
+
+import (
+	"context"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/agentbox-cli/agentbox/internal/agent"
+	"github.com/agentbox-cli/agentbox/internal/engine"
+	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/spec"
+	"github.com/agentbox-cli/agentbox/internal/trust"
+	"github.com/agentbox-cli/agentbox/internal/ui"
+)
+
+// plan works out the spec. Its three sources are read side by side.
+func (s *supervisor) plan(define func(project.Config) (*trust.Definition, error)) error {
+	var background errgroup.Group
+	background.Go(func() (err error) {
+		if s.engine, err = engine.Connect(s.ctx); err != nil {
+			return err
+		}
+		facts, err := s.engine.Facts(s.ctx, s.State)
+		if err != nil {
+			return err
+		}
+		s.host, err = spec.Survey(s.ctx, s.State, s.Project, facts)
+		return err
+	})
+	background.Go(func() (err error) {
+		s.agents, err = agent.Load(s.State)
+		return err
+	})
+	err := s.load(define)
+	if backgroundErr := background.Wait(); err == nil {
+		err = backgroundErr
+	}
+	if err != nil {
+		return err
+	}
+	s.spec.Boot.Launchers = s.agents.Names()
+	return s.spec.Confine(s.host)
+}
+
+func (s *supervisor) load(define func(project.Config) (*trust.Definition, error)) error {
+	config, err := s.Project.ReadConfig()
+	if err == nil {
+		err = config.CheckVersion()
+	}
+	if err != nil {
+		return err
+	}
+	definition, err := define(config)
+	if err == nil {
+		s.spec, err = spec.Load(s.ctx, s.Project, definition)
+	}
+	return err
+}
+
+func (s *supervisor) approve(streams ui.Streams, config project.Config) (*trust.Definition, error) {
+	// Nothing can interrupt a question that waits for a key, so after Ctrl-C it is left behind.
+	var definition *trust.Definition
+	checked := make(chan error, 1)
+	go func() {
+		var err error
+		definition, err = trust.Check(s.ctx, streams, s.State, s.Project, config)
+		checked <- err
+	}()
+	select {
+	case err := <-checked:
+		return definition, err
+	case <-s.ctx.Done():
+		return nil, context.Canceled
+	}
+}

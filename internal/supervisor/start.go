@@ -1,0 +1,99 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/agentbox-cli/agentbox/internal/engine"
+	"github.com/agentbox-cli/agentbox/internal/guestbin"
+	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/spec"
+	"github.com/agentbox-cli/agentbox/internal/trust"
+	"github.com/agentbox-cli/agentbox/internal/ui"
+	"github.com/agentbox-cli/agentbox/internal/wire"
+)
+
+// start makes the sandbox. streams are the creator's, for questions and progress.
+func (s *supervisor) start(streams ui.Streams) error {
+	if err := s.plan(func(config project.Config) (*trust.Definition, error) { return s.approve(streams, config) }); err != nil {
+		return err
+	}
+	if err := guestbin.Ensure(s.ctx, s.host.Guest, s.host.Engine.Arch, streams); err != nil {
+		return err
+	}
+	if err := s.ensureImage(streams); err != nil {
+		return err
+	}
+	if err := s.spec.MakeMountPoints(s.host); err != nil {
+		return err
+	}
+	s.spec.Service.ContainerName = s.name
+	model := s.spec.Model()
+
+	var channel *engine.Channel
+	var group errgroup.Group
+	group.Go(s.makeConcerns)
+	group.Go(func() (err error) {
+		if s.containerID, err = s.engine.Create(s.ctx, model, spec.ServiceName); err != nil {
+			return err
+		}
+		if channel, err = s.engine.Attach(s.ctx, s.containerID); err != nil {
+			return err
+		}
+		s.guest = wire.NewLink(channel, wire.Caller, wire.MaxGuestFrame)
+		return s.engine.Start(s.ctx, s.containerID)
+	})
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	if err := s.boot(channel); err != nil {
+		return err
+	}
+
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.info.ID, s.info.Image, s.info.ConfigDigest, s.info.Ready = s.containerID, s.spec.Service.Image, s.spec.Config.Digest(), true
+	return nil
+}
+
+func (s *supervisor) boot(channel *engine.Channel) error {
+	boot, calls := s.spec.Boot, wire.Handlers{}
+	for _, c := range s.concerns {
+		boot.Files = append(boot.Files, c.files...)
+		maps.Copy(calls, c.calls)
+	}
+	go func() {
+		s.guest.Serve(calls)
+		s.end(containerEnded(channel))
+	}()
+
+	var booted wire.Booted
+	if err := s.guest.Call(s.ctx, wire.OpBoot, boot, &booted); err != nil {
+		if !errors.As(err, new(*wire.RemoteError)) && !errors.Is(context.Cause(s.ctx), errDone) {
+			err = containerEnded(channel)
+		}
+		return err
+	}
+	for _, warning := range booted.Warnings {
+		s.notify("%s", ui.OneLine(warning))
+	}
+	for _, c := range s.concerns {
+		if c.ready != nil {
+			if err := c.ready(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func containerEnded(channel *engine.Channel) error {
+	if said := channel.Diagnostics(); said != "" {
+		return fmt.Errorf("the sandbox's container ended: %s", ui.OneLine(said))
+	}
+	return errors.New("the sandbox's container was stopped or killed, or the Docker engine was")
+}

@@ -1,0 +1,203 @@
+// Package supervisor is the host's side of one sandbox. It creates the
+// container, holds the only channel to its guest, admits sessions, and decides
+// everything that crosses the boundary. It ends with the last session.
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"net"
+	"os"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/agentbox-cli/agentbox/internal/agent"
+	"github.com/agentbox-cli/agentbox/internal/engine"
+	"github.com/agentbox-cli/agentbox/internal/launch"
+	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/sandbox"
+	"github.com/agentbox-cli/agentbox/internal/spec"
+	"github.com/agentbox-cli/agentbox/internal/state"
+	"github.com/agentbox-cli/agentbox/internal/ui"
+	"github.com/agentbox-cli/agentbox/internal/wire"
+)
+
+// guestPatience bounds the calls on which the end of a sandbox waits, as the guest may never answer.
+const guestPatience = 10 * time.Second
+
+// Options say which sandbox to make.
+type Options struct {
+	State   state.Dir
+	Project project.Project
+	Socket  sandbox.Socket
+	Build   launch.BuildMode
+}
+
+type supervisor struct {
+	Options
+	name string
+	// ctx ends when the sandbox should. Its cause is what the remaining sessions are told.
+	ctx context.Context
+	end context.CancelCauseFunc
+
+	// These are set while the sandbox starts, and fixed once started is closed.
+	engine      *engine.Engine
+	host        spec.Host
+	spec        *spec.Spec
+	agents      agent.Catalog
+	containerID string
+	guest       *wire.Link
+	concerns    []concern
+	startErr    error
+	started     chan struct{}
+	// gone is closed when the container has been removed.
+	gone chan struct{}
+
+	clients sync.WaitGroup
+	// running is held for reading by each process's relay.
+	running sync.RWMutex
+
+	mutex sync.Mutex
+	info  wire.Info
+	// closing means that no more sessions are admitted.
+	closing bool
+	notices []string
+}
+
+// errDone ends a sandbox that nobody needs to be told about.
+var errDone = errors.New("the last session ended")
+
+// Run supervises one sandbox, on the files that package launch handed to this process.
+func Run(ctx context.Context, options Options) error {
+	for fd := launch.ListenerFD; fd <= launch.StderrFD; fd++ {
+		syscall.CloseOnExec(fd)
+	}
+	listener, err := inherit(launch.ListenerFD, net.FileListener)
+	if err != nil {
+		return err
+	}
+	creator, err := inherit(launch.CreatorFD, net.FileConn)
+	if err != nil {
+		return err
+	}
+	s := &supervisor{Options: options, name: options.Socket.ContainerName(options.Project), started: make(chan struct{}), gone: make(chan struct{})}
+	s.info = wire.Info{Name: s.name, Project: s.Project.Root, ProjectID: s.Project.ID, Created: time.Now(), Supervisor: os.Getpid()}
+	s.ctx, s.end = context.WithCancelCause(context.WithoutCancel(ctx))
+	context.AfterFunc(ctx, func() { s.end(errors.New("the sandbox's supervisor was told to stop")) })
+
+	s.serve(creator, true)
+	s.clients.Go(func() { s.accept(listener) })
+
+	stderr := os.NewFile(launch.StderrFD, "stderr")
+	lent := ui.Streams{In: os.NewFile(launch.StdinFD, "stdin"), Out: stderr, Err: stderr}
+	if s.startErr = s.start(lent); s.startErr != nil {
+		s.end(errDone)
+	}
+	_ = errors.Join(lent.In.Close(), stderr.Close())
+	close(s.started)
+	if s.startErr == nil {
+		go s.settle()
+	}
+
+	<-s.ctx.Done()
+	s.shutDown()
+	_ = listener.Close()
+	s.clients.Wait()
+	return nil
+}
+
+func inherit[T any](fd uintptr, open func(*os.File) (T, error)) (T, error) {
+	file := os.NewFile(fd, "inherited")
+	defer file.Close()
+	opened, err := open(file)
+	if err != nil {
+		err = fmt.Errorf("this command is for `agentbox run` to start: %w", err)
+	}
+	return opened, err
+}
+
+func (s *supervisor) accept(listener net.Listener) {
+	for {
+		switch conn, err := listener.Accept(); {
+		case errors.Is(err, net.ErrClosed):
+			return
+		case err != nil:
+			time.Sleep(100 * time.Millisecond) // out of descriptors, for now
+		default:
+			s.serve(conn, false)
+		}
+	}
+}
+
+// shutDown keeps the socket until the container is gone, so that the next
+// supervisor knows what to remove if this one is killed on the way.
+func (s *supervisor) shutDown() {
+	s.mutex.Lock()
+	s.closing = true
+	s.mutex.Unlock()
+	if s.guest != nil {
+		s.endProcesses()
+		s.awaitOutput()
+		_ = s.guest.Close()
+	}
+	var err error
+	if s.containerID != "" {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+		defer cancel()
+		err = s.engine.Remove(ctx, s.containerID)
+	}
+	s.endConcerns()
+	if err == nil {
+		err = os.Remove(string(s.Socket))
+	}
+	if err != nil {
+		log.Print(err)
+	}
+	close(s.gone)
+}
+
+// endProcesses returns when nothing runs in the sandbox that could still write to the project.
+func (s *supervisor) endProcesses() {
+	ctx, cancel := context.WithTimeout(context.Background(), guestPatience)
+	defer cancel()
+	if err := s.guest.Call(ctx, wire.OpEndAll, nil, nil); err != nil {
+		if err := s.engine.Remove(context.Background(), s.containerID); err != nil {
+			log.Print(err)
+		}
+	}
+}
+
+// awaitOutput lets the last output and status of ended processes reach their sessions.
+func (s *supervisor) awaitOutput() {
+	delivered := make(chan struct{})
+	go func() {
+		s.running.Lock()
+		defer s.running.Unlock()
+		close(delivered)
+	}()
+	select {
+	case <-delivered:
+	case <-time.After(time.Second):
+	}
+}
+
+// notify keeps a notice for the next session that attaches or detaches.
+func (s *supervisor) notify(format string, args ...any) {
+	const maxWaiting = 100
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if len(s.notices) < maxWaiting {
+		s.notices = append(s.notices, fmt.Sprintf(format, args...))
+	}
+}
+
+func (s *supervisor) takeNotices() []string {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	notices := s.notices
+	s.notices = nil
+	return notices
+}

@@ -1,0 +1,27 @@
+package textfile
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"pgregory.net/rapid"
+)
+
+func TestAnyWayOfSavingGivesTheSameText(t *testing.T) {
+	encodings := []encoding.Encoding{unicode.UTF8, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM)}
+	rapid.Check(t, func(t *rapid.T) {
+		lines := rapid.SliceOf(rapid.StringMatching(`[a-zé世 #/]*`)).Draw(t, "lines")
+		lineEnd := rapid.SampledFrom([]string{"\n", "\r\n", "\r"}).Draw(t, "line end")
+		saved, err := rapid.SampledFrom(encodings).Draw(t, "encoding").NewEncoder().String(strings.Join(lines, lineEnd))
+		require.NoError(t, err)
+		assert.Equal(t, strings.Join(lines, "\n"), string(Decode([]byte(saved))))
+	})
+}
+
+func TestLinesKeepTheirNumbers(t *testing.T) {
+	assert.Equal(t, []Line{{2, "one"}, {4, "two # kept"}}, Lines([]byte("# comment\n  one \n\ntwo # kept")))
+}
