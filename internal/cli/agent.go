@@ -28,7 +28,7 @@ func agentCommand(app *app) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	cmd.Flags().BoolVar(&offline, "offline", false, "do not look up the latest versions")
-	cmd.AddCommand(agentUpdateCommand(app), agentUseCommand(app), agentVersionsCommand(app))
+	cmd.AddCommand(agentUpdateCommand(app), agentUseCommand(app), agentVersionsCommand(app), agentFlagsCommand(app))
 	return cmd
 }
 

@@ -59,7 +59,7 @@ func programNames(app *app) []string {
 
 func bindArch(cmd *cobra.Command, agents *store.Store) {
 	arches := []string{"amd64", "arm64"}
-	cmd.Flags().Func("arch", "`amd64|arm64`, for a Docker engine whose processor differs from this machine's", func(arch string) error {
+	cmd.Flags().Func("arch", "the Docker engine's `processor`, amd64 or arm64, if it differs from this machine's", func(arch string) error {
 		if !slices.Contains(arches, arch) {
 			return errors.New("choose amd64 or arm64")
 		}

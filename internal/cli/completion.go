@@ -20,10 +20,10 @@ func completionCommand(app *app) *cobra.Command {
 		Use:   "completion bash|zsh|fish [ALIAS]",
 		Short: "Print the script that gives your shell Tab completion",
 		Long:  "Print the script that gives your shell Tab completion. With ALIAS, it also completes that name for agentbox.",
-		Example: `  source <(agentbox completion bash)                     # in ~/.bashrc
+		Example: `  eval "$(agentbox completion bash)"                     # in ~/.bashrc
   source <(agentbox completion zsh)                      # in ~/.zshrc, after compinit
   agentbox completion fish | source                      # in ~/.config/fish/config.fish
-  alias abox=agentbox; source <(agentbox completion bash abox)`,
+  alias abox=agentbox; eval "$(agentbox completion bash abox)"`,
 		GroupID: groupMaintain,
 		Args:    cobra.RangeArgs(1, 2),
 		ValidArgsFunction: func(_ *cobra.Command, typed []string, _ string) ([]string, cobra.ShellCompDirective) {
