@@ -87,7 +87,7 @@ func (p *Project) Command(name string, args ...string) *exec.Cmd {
 	cmd := exec.Command("/usr/bin/env", append([]string{name}, args...)...)
 	cmd.Dir = p.cwd
 	cmd.Env = append([]string{"PWD=" + p.cwd}, p.env...)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Credential: p.User.credential()}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Credential: p.User.Credential()}
 	// A daemon that keeps the command's output open would hang a user's pipeline too.
 	cmd.WaitDelay = patience
 	return cmd

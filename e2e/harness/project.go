@@ -52,7 +52,7 @@ func NewAs(t testing.TB, user User) *Project {
 	require.NoError(t, err)
 	require.NoError(t, os.Chown(scratch, user.UID, user.GID))
 	p := &Project{t: t, User: user, Scratch: scratch, Home: filepath.Join(scratch, "home")}
-	p.env = cleanEnv(t, p.Home)
+	p.env = Environment(p.Home, filepath.Dir(Binary(t)))
 	t.Cleanup(p.removeScratch)
 	return p.Another("project")
 }

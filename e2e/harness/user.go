@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"testing"
 )
 
 // User is the account that commands run as.
@@ -27,7 +26,8 @@ func DefaultUser() User {
 	return User{UID: os.Getuid(), GID: os.Getgid()}
 }
 
-func (u User) credential() *syscall.Credential {
+// Credential makes a command run as the user. It is nil where users cannot be chosen.
+func (u User) Credential() *syscall.Credential {
 	if !IsRoot() {
 		return nil
 	}
@@ -45,14 +45,14 @@ var machineVariables = []string{
 	"GOPROXY", "GOSUMDB", "NPM_CONFIG_REGISTRY", "npm_config_registry",
 }
 
-func cleanEnv(t testing.TB, home string) []string {
-	t.Helper()
+// Environment is the whole environment of a user with this home, who has binDir first on PATH.
+func Environment(home, binDir string) []string {
 	// A folder of PATH that the user cannot open would turn "not found" into "permission denied".
 	path := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool {
 		return IsRoot() && strings.HasPrefix(dir, "/root/")
 	})
 	env := []string{
-		"PATH=" + filepath.Dir(Binary(t)) + ":" + strings.Join(path, ":"),
+		"PATH=" + binDir + ":" + strings.Join(path, ":"),
 		"HOME=" + home, "DOCKER_HOST=" + DockerHost(), "TERM=xterm-256color", "LANG=C.UTF-8",
 	}
 	for _, name := range machineVariables {
