@@ -33,11 +33,12 @@ test: ## Run all tests, on a real engine; ARGS go to `go test`
 	@$(MAKE) -j2 build deps
 	$(WITH_ENGINE) go test -tags $(TAGS) -vet=off -parallel 6 -timeout 30m $(ARGS) ./...
 
-lint: guests ## Run go vet, golangci-lint, shellcheck and actionlint
+lint: guests ## Run the linters, and check that generated files are current
 	go vet -tags $(TAGS) ./...
 	golangci-lint run
 	shellcheck -x scripts/*.sh .ci/run
-	actionlint
+	actionlint .github/workflows/*.yml
+	go run ./scripts/generate -check
 
 bench: ## Compare with Docker's own commands; ARGS=-h lists the options
 	@$(MAKE) -j2 build engine

@@ -19,7 +19,7 @@ var sharedDir string
 // Main runs a package's tests. Call it from TestMain.
 func Main(m *testing.M) {
 	var err error
-	if sharedDir, err = scratchDir(); err != nil {
+	if sharedDir, err = ScratchDir(); err != nil {
 		panic(err)
 	}
 	defer os.RemoveAll(sharedDir)
@@ -81,8 +81,8 @@ func dependOnSources(root string) {
 	})
 }
 
-// scratchDir makes a folder with a real path that is short enough to hold sockets, unlike t.TempDir.
-func scratchDir() (string, error) {
+// ScratchDir makes a folder with a real path that is short enough to hold sockets, unlike t.TempDir.
+func ScratchDir() (string, error) {
 	dir, err := os.MkdirTemp("/tmp", "abx")
 	if err == nil {
 		err = os.Chmod(dir, 0o755)

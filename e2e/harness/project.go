@@ -48,7 +48,7 @@ func New(t testing.TB) *Project {
 // NewAs is New for another user. Only root can choose one.
 func NewAs(t testing.TB, user User) *Project {
 	t.Helper()
-	scratch, err := scratchDir()
+	scratch, err := ScratchDir()
 	require.NoError(t, err)
 	require.NoError(t, os.Chown(scratch, user.UID, user.GID))
 	p := &Project{t: t, User: user, Scratch: scratch, Home: filepath.Join(scratch, "home")}

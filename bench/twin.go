@@ -1,0 +1,96 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+)
+
+const projectLabel = "agentbox.project"
+
+// twin describes a plain container with a sandbox's image, mounts, user and folder, for the baselines to run.
+type twin struct {
+	projectID, image, user, dir string
+	mounts                      []mount
+}
+
+// mount has the field names of the engine's API.
+type mount struct {
+	Type, Source, Target string
+	ReadOnly             bool
+}
+
+func (w *workspace) twinOf(sandbox container) twin {
+	t := twin{
+		projectID: sandbox.Config.Labels[projectLabel], image: sandbox.Config.Image,
+		user: fmt.Sprintf("%d:%d", w.user.UID, w.user.GID), dir: w.dir,
+	}
+	for _, m := range sandbox.Mounts {
+		if m.Type == "volume" {
+			m.Source = m.Name
+		}
+		t.mounts = append(t.mounts, mount{Type: m.Type, Source: m.Source, Target: m.Destination, ReadOnly: !m.RW})
+	}
+	return t
+}
+
+func (t twin) label() string { return projectLabel + "=" + t.projectID }
+
+func (t twin) dockerRunArgs() []string {
+	args := []string{"run", "--rm", "--user", t.user, "--workdir", t.dir, "--label", t.label()}
+	for _, m := range t.mounts {
+		args = append(args, "--mount", fmt.Sprintf("type=%s,source=%s,target=%s,readonly=%t", m.Type, m.Source, m.Target, m.ReadOnly))
+	}
+	return append(args, t.image, "true")
+}
+
+type object = map[string]any
+
+// composeCommand writes the twin as a Compose file, and returns the command line that reads it.
+func (w *workspace) composeCommand() ([]string, error) {
+	t := w.twin
+	var mounts []object
+	volumes := object{}
+	for _, m := range t.mounts {
+		mounts = append(mounts, object{"type": m.Type, "source": m.Source, "target": m.Target, "read_only": m.ReadOnly})
+		if m.Type == "volume" {
+			volumes[m.Source] = object{"external": true}
+		}
+	}
+	service := object{"image": t.image, "user": t.user, "working_dir": t.dir, "labels": []string{t.label()}, "volumes": mounts}
+	text, err := json.Marshal(object{"name": "bench-" + t.projectID, "services": object{"twin": service}, "volumes": volumes})
+	if err != nil {
+		return nil, err
+	}
+	file := filepath.Join(w.scratch, "compose.json")
+	if err := os.WriteFile(file, text, 0o644); err != nil {
+		return nil, err
+	}
+	if _, err := w.output("docker", "compose", "version"); err == nil {
+		return []string{"docker", "compose", "-f", file}, nil
+	}
+	if _, err := exec.LookPath("docker-compose"); err != nil {
+		return nil, errNoCompose
+	}
+	return []string{"docker-compose", "-f", file}, nil
+}
+
+var errNoCompose = errors.New("neither `docker compose` nor docker-compose is installed")
+
+// createAndStart is the least that any tool must ask of the engine: no process to launch, no network, no output.
+func (w *workspace) createAndStart() error {
+	t := w.twin
+	request := object{
+		"Image": t.image, "Cmd": []string{"true"}, "User": t.user, "WorkingDir": t.dir,
+		"Labels": object{projectLabel: t.projectID}, "NetworkDisabled": true,
+		"HostConfig": object{"Mounts": t.mounts, "NetworkMode": "none", "AutoRemove": true, "LogConfig": object{"Type": "none"}},
+	}
+	var created struct{ ID string }
+	if err := w.engine.call("POST", "/containers/create", request, &created); err != nil {
+		return err
+	}
+	return w.engine.call("POST", "/containers/"+created.ID+"/start", nil, nil)
+}
