@@ -105,6 +105,24 @@ func (t *Tree) Find(match func(dir, name string) bool) []string {
 	return found
 }
 
+// IsFolder reports whether path is a folder that the tree has entered.
+func (t *Tree) IsFolder(path string) bool {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	_, known := t.folders[path]
+	return known
+}
+
+// IsMasked reports whether path is a masked folder, or lies in one.
+func (t *Tree) IsMasked(path string) bool {
+	for ; len(path) > len(t.root); path = filepath.Dir(path) {
+		if t.skip[path] {
+			return true
+		}
+	}
+	return false
+}
+
 // Locked returns the folders whose content is unknown, although a sandbox can reach it or change their mode.
 func (t *Tree) Locked() []string {
 	t.mutex.Lock()

@@ -1,26 +1,40 @@
 package trust
 
 import (
-	"path"
-	"strings"
+	"context"
+	"fmt"
 
+	"github.com/agentbox-cli/agentbox/internal/mask"
 	"github.com/agentbox-cli/agentbox/internal/project"
-	"github.com/agentbox-cli/agentbox/internal/textfile"
+	"github.com/agentbox-cli/agentbox/internal/secretfiles"
 )
 
 // unmasked names what the sandbox sees after the change, and did not before.
-func unmasked(before, after *Definition) []string {
-	var grants []string
-	for _, dir := range without(maskedDirs(before), maskedDirs(after)) {
-		grants = append(grants, "the sandbox can read and write the host's copy of "+dir+" (no longer in "+project.MaskedDirsFile+")")
+func unmasked(ctx context.Context, before, after *Definition) ([]string, error) {
+	dirs, err := mask.Dirs(after.Config)
+	if err != nil {
+		return nil, err
 	}
-	return grants
-}
+	patterns, err := secretfiles.Of(after.Config)
+	if err != nil {
+		return nil, err
+	}
+	// Had these been faulty, no sandbox would have started from them.
+	oldDirs, _ := mask.Dirs(before.Config)
+	oldPatterns, _ := secretfiles.Of(before.Config)
 
-func maskedDirs(d *Definition) []string {
-	var dirs []string
-	for _, line := range textfile.Lines(d.Config.Text(project.MaskedDirsFile)) {
-		dirs = append(dirs, path.Clean(strings.TrimPrefix(line.Text, "/")))
+	var grants []string
+	name := func(format string, items []string) {
+		for _, item := range items {
+			grants = append(grants, fmt.Sprintf(format, item))
+		}
 	}
-	return dirs
+	hiding, unhiding := patterns.Lines()
+	oldHiding, oldUnhiding := oldPatterns.Lines()
+	name("the sandbox can read and write the host's %s (no longer in "+project.MaskedDirsFile+")", without(oldDirs, dirs))
+	name("files that match %s are no longer hidden ("+project.MaskedFilesFile+")", without(oldHiding, hiding))
+	name("files are unhidden by %s ("+project.MaskedFilesFile+")", without(unhiding, oldUnhiding))
+	exposed, err := secretfiles.Exposed(ctx, after.state, after.project, dirs, oldPatterns, patterns)
+	name("the sandbox can read the secret file %s", exposed)
+	return grants, err
 }

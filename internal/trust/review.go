@@ -59,8 +59,9 @@ func NewReview(ctx context.Context, st state.Dir, p project.Project, config proj
 	if err != nil {
 		then = &audit{}
 	}
-	r.Grants = slices.Concat(without(now.grants, then.grants), without(then.limits, now.limits), r.buildGrants(), unmasked(before, after))
-	return r, nil
+	exposed, err := unmasked(ctx, before, after)
+	r.Grants = append(r.Grants, slices.Concat(without(now.grants, then.grants), without(then.limits, now.limits), r.buildGrants(), exposed)...)
+	return r, err
 }
 
 // restore rebuilds the approved definition from the store's copies.
