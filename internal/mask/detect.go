@@ -1,6 +1,7 @@
 package mask
 
 import (
+	"context"
 	"io/fs"
 	"maps"
 	"os"
@@ -9,7 +10,9 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/agentbox-cli/agentbox/internal/hostgit"
 	"github.com/agentbox-cli/agentbox/internal/preset"
+	"github.com/agentbox-cli/agentbox/internal/state"
 )
 
 // maxEntries bounds the walk of a tree that a sandbox may have filled.
@@ -24,7 +27,7 @@ type Found struct {
 }
 
 // Detect looks through a project, at any depth, following no link.
-func Detect(root string) (Found, error) {
+func Detect(ctx context.Context, root string, st state.ProjectDir) (Found, error) {
 	presets, err := preset.All()
 	if err != nil {
 		return Found{}, err
@@ -37,7 +40,13 @@ func Detect(root string) (Found, error) {
 
 	d := detector{tree: tree, presets: presets, dirs: map[string]bool{}, needed: map[string]bool{}}
 	d.visit(".")
-	return Found{Dirs: slices.Sorted(maps.Keys(d.dirs)), Presets: slices.Sorted(maps.Keys(d.needed))}, nil
+	dirs := slices.Sorted(maps.Keys(d.dirs))
+	if len(dirs) > 0 {
+		// Behind a mask, git would take a committed folder for deleted. Where git fails, it commits nothing either.
+		tracked, _ := hostgit.Tracked(ctx, st, root, dirs...)
+		dirs = slices.DeleteFunc(dirs, func(dir string) bool { return tracked[dir] != "" })
+	}
+	return Found{Dirs: dirs, Presets: slices.Sorted(maps.Keys(d.needed))}, nil
 }
 
 type detector struct {

@@ -1,6 +1,7 @@
 package mask
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -13,8 +14,8 @@ import (
 
 // Unlisted returns a notice about folders that deserve a mask and have none, or
 // else "". It names a folder once, and never one whose line the user deleted.
-func Unlisted(root string, masked []string, st state.ProjectDir) (string, error) {
-	found, err := Detect(root)
+func Unlisted(ctx context.Context, root string, masked []string, st state.ProjectDir) (string, error) {
+	found, err := Detect(ctx, root, st)
 	if err != nil {
 		return "", err
 	}

@@ -55,7 +55,7 @@ func (p Project) ReadConfig() (Config, error) {
 	config := Config{Files: map[string]File{}}
 	room := int64(maxConfigBytes)
 	err = fs.WalkDir(root.FS(), ConfigDirName, func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || isLitter(entry.Name()) {
+		if err != nil || entry.IsDir() || IsLitter(entry.Name()) {
 			return err
 		}
 		if !entry.Type().IsRegular() {
@@ -89,8 +89,8 @@ func readFile(root *os.Root, name string, limit int64) (File, error) {
 	return File{Data: data, Executable: info.Mode()&0o100 != 0}, err
 }
 
-// isLitter matches what editors and file managers leave beside a file.
-func isLitter(name string) bool {
+// IsLitter matches what editors and file managers leave beside a file.
+func IsLitter(name string) bool {
 	return name == ".DS_Store" || strings.HasPrefix(name, ".#") || strings.HasPrefix(name, "._") ||
 		strings.HasSuffix(name, "~") || name[0] == '.' && strings.HasPrefix(path.Ext(name), ".sw")
 }

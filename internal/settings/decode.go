@@ -11,25 +11,28 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/parser"
+
+	"github.com/agentbox-cli/agentbox/internal/netrule"
 )
 
 // Decode turns the merged section, as Compose loaded it, into valid settings.
 func Decode(extension any) (Settings, error) {
 	s := Settings{Network: Network{Mode: Allowlist}}
-	return s, fields(map[string]decoder{
+	err := fields(map[string]decoder{
 		"packages":    list(&s.Packages, debianPackage),
 		"sudo":        one(&s.Sudo, boolean),
 		"host_caches": one(&s.HostCaches, boolean),
 		"network": fields(map[string]decoder{
 			"mode":       one(&s.Network.Mode, mode),
-			"allow":      list(&s.Network.Allow, word),
+			"allow":      list(&s.Network.Allow, checked(netrule.ParseRule)),
 			"host_ports": list(&s.Network.HostPorts, port),
 		}),
-		"secrets":     table(&s.Secrets, variableName, func(hosts *[]string) decoder { return list(hosts, word) }),
+		"secrets":     table(&s.Secrets, variableName, func(hosts *[]string) decoder { return list(hosts, checked(netrule.ParseOrigin)) }),
 		"toolchains":  table(&s.Toolchains, word, func(packages *[]string) decoder { return list(packages, debianPackage) }),
 		"image_files": table(&s.ImageFiles, imagePath, func(content *string) decoder { return one(content, text) }),
 		"registries":  list(&s.Registries, text),
 	})([]string{Key}, extension)
+	return s, err
 }
 
 // CheckFile finds what Decode objects to in one Compose file, and gives its line.

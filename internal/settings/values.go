@@ -31,6 +31,17 @@ func word(value any) (string, error) {
 	return s, err
 }
 
+// checked keeps a word as it was written, if parse takes it.
+func checked[T any](parse func(string) (T, error)) func(any) (string, error) {
+	return func(value any) (string, error) {
+		s, err := word(value)
+		if err == nil {
+			_, err = parse(s)
+		}
+		return s, err
+	}
+}
+
 // boolean takes text too, since a ${VARIABLE} always yields text.
 func boolean(value any) (bool, error) {
 	switch s := fmt.Sprint(value); strings.ToLower(s) {

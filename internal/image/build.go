@@ -1,0 +1,147 @@
+package image
+
+import (
+	"archive/tar"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/agentbox-cli/agentbox/internal/engine"
+	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/state"
+	"github.com/agentbox-cli/agentbox/internal/ui"
+)
+
+const (
+	dockerfileInContext = ".Dockerfile"
+	lockRetry           = 200 * time.Millisecond
+)
+
+// Options say when to build, and where to show it.
+type Options struct {
+	// Rebuild builds an image that exists already. NoCache also runs every step again.
+	Rebuild, NoCache bool
+	Streams          ui.Streams
+	State            state.Dir
+}
+
+// Ensure builds or pulls the image, unless the engine has it.
+func (r Recipe) Ensure(ctx context.Context, e *engine.Engine, options Options) error {
+	needed := func() (bool, error) {
+		exists, err := e.HasImage(ctx, r.Tag)
+		return !exists || r.inputs != nil && (options.Rebuild || options.NoCache), err
+	}
+	if yes, err := needed(); err != nil || !yes {
+		return err
+	}
+	if r.base != nil {
+		if err := r.base.Ensure(ctx, e, options); err != nil {
+			return err
+		}
+	}
+	if r.inputs == nil {
+		return showing(ctx, options.Streams, "pulling the image "+r.Tag, func(log io.Writer) error { return e.Pull(ctx, r.Tag, r.platform, log) })
+	}
+
+	// Projects that start together build their image once.
+	if err := os.MkdirAll(options.State.Cache("builds"), 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(options.State.Cache("builds", strings.TrimPrefix(r.Tag, Repository+":")))
+	defer lock.Close()
+	return showing(ctx, options.Streams, "building the sandbox's image", func(log io.Writer) error {
+		if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
+			return err
+		}
+		if yes, err := needed(); err != nil || !yes {
+			return err
+		}
+		return r.build(ctx, e, options.NoCache, log)
+	})
+}
+
+func (r Recipe) build(ctx context.Context, e *engine.Engine, noCache bool, log io.Writer) error {
+	in := r.inputs
+	archive, err := in.archive()
+	if err != nil {
+		return err
+	}
+	args := proxyArgs()
+	maps.Copy(args, in.Args)
+	return e.Build(ctx, engine.Build{
+		Tag:        r.Tag,
+		Context:    archive,
+		Dockerfile: dockerfileInContext,
+		Target:     in.Target,
+		Platform:   in.Platform,
+		Network:    in.Network,
+		ExtraHosts: in.ExtraHosts,
+		Args:       args,
+		Labels:     in.Labels,
+		NoCache:    noCache,
+		Pull:       in.Pull,
+	}, log)
+}
+
+// proxyArgs passes on the user's proxy. Docker keeps these arguments out of the image and its history.
+func proxyArgs() map[string]*string {
+	either := func(name string) string { return cmp.Or(os.Getenv(name), os.Getenv(strings.ToLower(name))) }
+	args := map[string]*string{}
+	for name, value := range map[string]string{
+		"HTTPS_PROXY": either("HTTPS_PROXY"),
+		"HTTP_PROXY":  cmp.Or(either("HTTP_PROXY"), either("HTTPS_PROXY")), // apt uses plain HTTP
+		"NO_PROXY":    either("NO_PROXY"),
+	} {
+		if value == "" {
+			continue
+		}
+		if name != "NO_PROXY" && !strings.Contains(value, "://") {
+			value = "http://" + value
+		}
+		args[name], args[strings.ToLower(name)] = &value, &value
+	}
+	return args
+}
+
+// archive is the build context. It has no dates or owners, so the layer cache serves every user.
+func (in *inputs) archive() (io.Reader, error) {
+	files := maps.Clone(in.Context)
+	files[dockerfileInContext] = project.File{Data: in.Dockerfile}
+	dirs := map[string]bool{path.Clean(filesDir): true}
+	for name := range files {
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			dirs[dir] = true
+		}
+	}
+
+	var buffer bytes.Buffer
+	archive := tar.NewWriter(&buffer)
+	var failures []error
+	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
+		failures = append(failures, archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: dir + "/", Mode: 0o755}))
+	}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		header := &tar.Header{Name: name, Mode: 0o644, Size: int64(len(files[name].Data))}
+		if files[name].Executable {
+			header.Mode = 0o755
+		}
+		headerErr := archive.WriteHeader(header)
+		_, err := archive.Write(files[name].Data)
+		failures = append(failures, headerErr, err)
+	}
+	if err := errors.Join(append(failures, archive.Close())...); err != nil {
+		return nil, fmt.Errorf("cannot pack the build context: %w", err)
+	}
+	return &buffer, nil
+}

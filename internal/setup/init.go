@@ -1,0 +1,179 @@
+// Package setup is the workflows that write and remove a project's sandbox files: init, upgrade and clean.
+package setup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agentbox-cli/agentbox/internal/agent"
+	"github.com/agentbox-cli/agentbox/internal/installer"
+	"github.com/agentbox-cli/agentbox/internal/mask"
+	"github.com/agentbox-cli/agentbox/internal/preset"
+	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/scaffold"
+	"github.com/agentbox-cli/agentbox/internal/settings"
+	"github.com/agentbox-cli/agentbox/internal/state"
+	"github.com/agentbox-cli/agentbox/internal/store"
+	"github.com/agentbox-cli/agentbox/internal/ui"
+)
+
+// NoPreset, as the only preset, turns off the choice of presets by the project's files.
+const NoPreset = "none"
+
+// Workflow is what init, upgrade and clean work with.
+type Workflow struct {
+	ui.Streams
+	State state.Dir
+}
+
+// InitOptions answer init's questions in advance. A nil list leaves its question open.
+type InitOptions struct {
+	Presets, Agents []string
+	// Yes takes the suggested answers.
+	Yes bool
+}
+
+// answers are the options with nothing left open.
+type answers struct {
+	scaffold.Choices
+	agents []string
+}
+
+// Init sets up the project in dir, and the skeleton too on first use.
+func (w Workflow) Init(ctx context.Context, dir string, options InitOptions) error {
+	p, err := project.At(dir, w.State)
+	if err != nil {
+		return err
+	}
+	have, err := scaffold.Read(p)
+	if err != nil {
+		return err
+	}
+	found, err := mask.Detect(ctx, p.Root, w.State.Project(p.ID))
+	if err != nil {
+		return err
+	}
+	firstUse := !scaffold.HasSkeleton(w.State)
+	chosen, err := w.choose(ctx, options, found.Presets, firstUse)
+	if err != nil {
+		return err
+	}
+
+	skeleton, err := scaffold.OpenSkeleton(w.State)
+	if err != nil {
+		return err
+	}
+	defer skeleton.Close()
+	if firstUse && !scaffold.HasSkeleton(w.State) {
+		err = w.createSkeleton(skeleton, chosen.Choices, false)
+	} else {
+		err = w.refreshSkeleton(skeleton, false)
+	}
+	if err != nil {
+		return err
+	}
+
+	files := skeleton.UserFiles()
+	files[project.MaskedDirsFile] = scaffold.WithLines(files[project.MaskedDirsFile], found.Dirs)
+	outcome, err := skeleton.Install(p, scaffold.Install{Presets: slices.Concat(skeleton.Files.Presets(), chosen.Presets), UserFiles: files})
+	if err != nil {
+		return err
+	}
+	skeleton.Close() // other commands need not wait for the downloads
+	if err := w.reportInit(p, outcome, len(have) == 0); err != nil {
+		return err
+	}
+	if err := w.installAgents(ctx, chosen.agents); err != nil {
+		return err
+	}
+	w.suggestNextStep()
+	return nil
+}
+
+// InitSkeleton makes the skeleton alone. With force, it replaces one that exists.
+func (w Workflow) InitSkeleton(ctx context.Context, options InitOptions, force bool) error {
+	if scaffold.HasSkeleton(w.State) && !force {
+		return fmt.Errorf("%s exists already; add --force to start over, with a backup of your edits", w.State.Skeleton())
+	}
+	chosen, err := w.choose(ctx, options, nil, true)
+	if err != nil {
+		return err
+	}
+	skeleton, err := scaffold.OpenSkeleton(w.State)
+	if err != nil {
+		return err
+	}
+	err = w.createSkeleton(skeleton, chosen.Choices, force)
+	skeleton.Close()
+	if err != nil {
+		return err
+	}
+	return w.installAgents(ctx, chosen.agents)
+}
+
+// choose checks the options and fills in the rest, asking only for a new skeleton.
+func (w Workflow) choose(ctx context.Context, options InitOptions, needed []string, newSkeleton bool) (answers, error) {
+	chosen := answers{Choices: scaffold.Choices{Mode: settings.Allowlist}, agents: options.Agents}
+	if !slices.Equal(options.Presets, []string{NoPreset}) {
+		chosen.Presets = slices.Concat(options.Presets, needed)
+	}
+	for _, name := range chosen.Presets {
+		if _, err := preset.Get(name); err != nil {
+			return answers{}, ui.UsageError{Err: err}
+		}
+	}
+	agents, err := agent.Load(w.State)
+	if err != nil {
+		return answers{}, err
+	}
+	if _, err := installer.Programs(agents).Pick(options.Agents...); err != nil {
+		return answers{}, ui.UsageError{Err: err}
+	}
+	if !newSkeleton {
+		return chosen, nil
+	}
+	if options.Agents == nil {
+		chosen.agents = installer.Detect(agents)
+	}
+	if w.asks(options.Yes) {
+		err = w.askChoices(ctx, &chosen, options, agents.Names())
+	}
+	return chosen, err
+}
+
+func (w Workflow) asks(yes bool) bool { return !yes && w.Interactive() }
+
+func (w Workflow) createSkeleton(skeleton *scaffold.Skeleton, choices scaffold.Choices, startOver bool) error {
+	outcome, err := skeleton.Create(choices, startOver)
+	if err == nil {
+		w.say("Created %s, the template for your projects (presets: %s).", w.State.Skeleton(), list(skeleton.Files.Presets()))
+		w.reportBackup(outcome)
+	}
+	return err
+}
+
+func (w Workflow) refreshSkeleton(skeleton *scaffold.Skeleton, force bool) error {
+	outcome, err := skeleton.Refresh(force)
+	if err == nil && outcome.Changed() {
+		w.reportUpgrade(w.State.Skeleton(), outcome)
+	}
+	return err
+}
+
+func (w Workflow) installAgents(ctx context.Context, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	agents, err := agent.Load(w.State)
+	if err != nil {
+		return err
+	}
+	err = store.New(w.State).Ensure(ctx, w.Streams, installer.Programs(agents.Only(names)))
+	if err != nil && !errors.Is(err, context.Canceled) {
+		return fmt.Errorf("%w\nthe files are set up; try the download again with `agentbox agent update %s`", err, strings.Join(names, " "))
+	}
+	return err
+}

@@ -1,0 +1,77 @@
+package setup
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agentbox-cli/agentbox/internal/agent"
+	"github.com/agentbox-cli/agentbox/internal/mask"
+	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/scaffold"
+	"github.com/agentbox-cli/agentbox/internal/store"
+	"github.com/agentbox-cli/agentbox/internal/ui"
+	"github.com/agentbox-cli/agentbox/internal/version"
+)
+
+// say prints one line of a command's result. Its values may hold names that a sandbox chose.
+func (w Workflow) say(format string, args ...any) {
+	fmt.Fprintln(w.Out, ui.OneLine(fmt.Sprintf(format, args...)))
+}
+
+func list(names []string) string {
+	if len(names) == 0 {
+		return "none"
+	}
+	return strings.Join(names, ", ")
+}
+
+func (w Workflow) reportInit(p project.Project, outcome scaffold.Outcome, isNew bool) error {
+	config, err := p.ReadConfig()
+	if err != nil {
+		return err
+	}
+	verb := "Refreshed"
+	if isNew {
+		verb = "Set up"
+	}
+	w.say("%s %s (presets: %s).", verb, p.ConfigDir(), list(scaffold.Files(config.Files).Presets()))
+	if len(outcome.Removed) > 0 {
+		w.say("  Removed, as superseded: %s", list(outcome.Removed))
+	}
+	w.reportBackup(outcome)
+	if !slices.Contains(outcome.Written, project.MaskedDirsFile) {
+		return nil
+	}
+	masked, err := mask.Dirs(config)
+	if err != nil || len(masked) == 0 {
+		return err
+	}
+	w.say("  The sandbox gets its own, empty copy of: %s (see %s)", list(masked), project.MaskedDirsFile)
+	_, err = mask.Remember(w.State.Project(p.ID), masked)
+	return err
+}
+
+func (w Workflow) reportUpgrade(dir string, outcome scaffold.Outcome) {
+	if outcome.Changed() {
+		w.say("%s: upgraded to config v%s", dir, version.Config)
+	} else {
+		w.say("%s: up to date (config v%s)", dir, version.Config)
+	}
+	w.reportBackup(outcome)
+}
+
+func (w Workflow) reportBackup(outcome scaffold.Outcome) {
+	if outcome.Backup != "" {
+		w.say("  Backed up your %s to %s", list(outcome.Saved), outcome.Backup)
+	}
+}
+
+func (w Workflow) suggestNextStep() {
+	agents, _ := agent.Load(w.State) // init has loaded them once already
+	if installed := agents.Only(store.New(w.State).Names()).Names(); len(installed) > 0 {
+		w.say("Next: `agentbox run -- %s`, or `agentbox run` for a shell.", installed[0])
+	} else {
+		w.say("Next: `agentbox run` for a shell. `agentbox agent update claude` installs an agent.")
+	}
+}
