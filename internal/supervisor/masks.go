@@ -10,7 +10,7 @@ func unlistedMasks(s *supervisor) (concern, error) {
 	if err != nil {
 		return concern{}, err
 	}
-	notice, err := mask.Unlisted(s.Project.Root, masked, s.State.Project(s.Project.ID))
+	notice, err := mask.Unlisted(s.ctx, s.Project.Root, masked, s.State.Project(s.Project.ID))
 	if notice != "" {
 		s.notify("%s", notice)
 	}

@@ -39,6 +39,9 @@ func (s *supervisor) plan(define func(project.Config) (*trust.Definition, error)
 		return err
 	}
 	s.spec.Boot.Launchers = s.agents.Names()
+	if err := s.planImage(); err != nil {
+		return err
+	}
 	return s.spec.Confine(s.host)
 }
 

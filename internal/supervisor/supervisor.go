@@ -16,6 +16,7 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/agent"
 	"github.com/agentbox-cli/agentbox/internal/engine"
+	"github.com/agentbox-cli/agentbox/internal/image"
 	"github.com/agentbox-cli/agentbox/internal/launch"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/sandbox"
@@ -45,6 +46,7 @@ type supervisor struct {
 
 	// These are set while the sandbox starts, and fixed once started is closed.
 	engine      *engine.Engine
+	image       image.Recipe
 	host        spec.Host
 	spec        *spec.Spec
 	agents      agent.Catalog
