@@ -45,5 +45,8 @@ func network(s *supervisor) (concern, error) {
 		})
 		return nil
 	}
-	return concern{calls: wire.Handlers{wire.OpDial: wire.Streaming(dial)}, attach: attach, end: func() { _ = gateway.Close() }}, nil
+	return concern{
+		files: gateway.Files(), calls: wire.Handlers{wire.OpDial: wire.Streaming(dial)},
+		attach: attach, end: func() { _ = gateway.Close() },
+	}, nil
 }
