@@ -13,6 +13,6 @@ func netCommand(app *app) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(netAllowCommand(app), netDenyCommand(app), netForgetCommand(app), netLogCommand(app))
+	cmd.AddCommand(netAllowCommand(app), netDenyCommand(app), netForgetCommand(app), netListCommand(app), netLogCommand(app))
 	return cmd
 }

@@ -1,13 +1,17 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/agentbox-cli/agentbox/internal/netrule"
 	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/settings"
+	"github.com/agentbox-cli/agentbox/internal/supervisor"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
@@ -55,12 +59,12 @@ func netRuleCommand(app *app, action netrule.Action, cmd *cobra.Command) *cobra.
 				return ui.UsageError{Err: err}
 			}
 		}
-		return changeNetRules(app, action, rules, *global)
+		return changeNetRules(cmd.Context(), app, action, rules, *global)
 	}
 	return cmd
 }
 
-func changeNetRules(app *app, action netrule.Action, rules []netrule.Rule, global bool) error {
+func changeNetRules(ctx context.Context, app *app, action netrule.Action, rules []netrule.Rule, global bool) error {
 	p, outside := app.project()
 	store, scope := netrule.GlobalStore(app.state), "every project"
 	if !global {
@@ -86,5 +90,28 @@ func changeNetRules(app *app, action netrule.Action, rules []netrule.Rule, globa
 	for _, rule := range rules {
 		fmt.Fprintf(app.Out, "%s %s in %s.\n", done, rule, scope)
 	}
+	if outside == nil && action != forget {
+		warnIfOverruled(ctx, app, p, action, rules, global)
+	}
 	return nil
+}
+
+// warnIfOverruled tells when a saved choice will not do in this project what the user expects.
+func warnIfOverruled(ctx context.Context, app *app, p project.Project, action netrule.Action, rules []netrule.Rule, global bool) {
+	// Broken project files are for `run` to report.
+	switch network, _ := supervisor.InspectNetwork(ctx, app.state, p); {
+	case network.Bypassed:
+		app.Notice("this has no effect here while the project's files give the sandbox a network_mode")
+	case network.Mode == string(settings.None) && action == netrule.Allow:
+		app.Notice("this has no effect here while x-agentbox.network.mode is none; change that in .agentbox/local.yml")
+	}
+	if !global {
+		return
+	}
+	own, _ := netrule.ProjectStore(app.state.Project(p.ID)).Read()
+	for _, choice := range own {
+		if choice.Action != action && slices.ContainsFunc(rules, choice.Rule.Overlaps) {
+			app.Notice("this project's own `net %s %s` comes first here; take it back with `agentbox net forget '%[2]s'`", choice.Action, choice.Rule)
+		}
+	}
 }

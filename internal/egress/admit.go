@@ -19,6 +19,8 @@ import (
 type Grant struct {
 	// Env holds base URLs and placeholders, as NAME=value.
 	Env []string
+	// Placeholders names the variables of Env that hold one.
+	Placeholders []string
 	// HostPorts are all the ports that the guest must listen on by now.
 	HostPorts []uint16
 	Notices   []string
@@ -62,6 +64,9 @@ func (g *Gateway) Admit(hostEnv []string, installed agent.Catalog) (Grant, error
 	grant := Grant{HostPorts: g.policy.hostPorts(), Notices: a.notices}
 	for _, name := range slices.Sorted(maps.Keys(a.env)) {
 		grant.Env = append(grant.Env, name+"="+a.env[name])
+		if a.env[name] != strings.TrimSpace(a.host[name]) {
+			grant.Placeholders = append(grant.Placeholders, name)
+		}
 	}
 	return grant, nil
 }
@@ -73,13 +78,13 @@ func (a *admission) notice(format string, args ...any) {
 }
 
 func (a *admission) admitAgent(definition agent.Definition) error {
-	source := FromAgent + Source(" "+definition.Name)
+	source := fromAgent + ruleSource(" "+definition.Name)
 	if err := a.policy.addHosts(slices.Concat(definition.Hosts, definition.LoginHosts), source); err != nil {
 		return fmt.Errorf("%s: %w", source, err)
 	}
 	for _, variable := range definition.PassEnv {
 		if value, set := a.host[variable]; set && !opensRepositories(variable) {
-			a.env[variable] = value
+			a.env[variable] = strings.TrimSpace(value)
 		}
 	}
 	servers := map[string][]netrule.Origin{}
@@ -135,7 +140,7 @@ func (a *admission) admitBaseURL(variable string) (netrule.Origin, error) {
 		text = address.String()
 	}
 	a.env[variable] = text
-	a.policy.add(origin.Rule, FromBaseURL)
+	a.policy.add(origin.Rule, fromBaseURL)
 	return origin, nil
 }
 

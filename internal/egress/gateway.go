@@ -20,6 +20,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/settings"
 	"github.com/agentbox-cli/agentbox/internal/state"
 	"github.com/agentbox-cli/agentbox/internal/userconfig"
+	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
 // Config describes the sandbox that a Gateway serves.
@@ -88,7 +89,17 @@ func (g *Gateway) CACertificate() ([]byte, error) {
 }
 
 // Allow adds to Config.Defaults what became known after the start.
-func (g *Gateway) Allow(hosts ...string) error { return g.policy.addHosts(hosts, FromDefaults) }
+func (g *Gateway) Allow(hosts ...string) error { return g.policy.addHosts(hosts, fromDefaults) }
+
+// Describe lists the rules as they are now.
+func (g *Gateway) Describe() (wire.Network, error) {
+	rules, err := g.policy.current()
+	network := wire.Network{Mode: string(rules.mode), Sandbox: g.config.SandboxName, Rules: []wire.NetworkRule{}}
+	for _, entry := range rules.entries {
+		network.Rules = append(network.Rules, wire.NetworkRule{Action: string(entry.Action), Host: entry.Rule.String(), Source: string(entry.source)})
+	}
+	return network, err
+}
 
 // Close cuts the open connections, and returns once they are in the log.
 func (g *Gateway) Close() error {

@@ -11,25 +11,25 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/settings"
 )
 
-// Source says where a rule comes from.
-type Source string
+// ruleSource says where a rule comes from.
+type ruleSource string
 
 // The sources of rules.
 const (
-	FromProjectChoice Source = "net, this project"
-	FromGlobalChoice  Source = "net --global"
-	FromAllow         Source = "network.allow"
-	FromHostPorts     Source = "network.host_ports"
-	FromSecrets       Source = "secrets"
-	FromDefaults      Source = "package tools"
-	FromAgent         Source = "agent"
-	FromBaseURL       Source = "base URL"
+	fromProjectChoice ruleSource = "net, this project"
+	fromGlobalChoice  ruleSource = "net --global"
+	fromAllow         ruleSource = "network.allow"
+	fromHostPorts     ruleSource = "network.host_ports"
+	fromSecrets       ruleSource = "secrets"
+	fromDefaults      ruleSource = "package tools"
+	fromAgent         ruleSource = "agent"
+	fromBaseURL       ruleSource = "base URL"
 )
 
-// Entry is one rule of a policy.
-type Entry struct {
+// ruleEntry is one rule of a policy.
+type ruleEntry struct {
 	netrule.Choice
-	Source Source
+	source ruleSource
 }
 
 // policy decides by name and port, before anything is resolved.
@@ -38,7 +38,7 @@ type policy struct {
 	project, global netrule.Store
 
 	mu     sync.Mutex
-	listed []Entry
+	listed []ruleEntry
 }
 
 func newPolicy(config Config) (*policy, error) {
@@ -48,24 +48,24 @@ func newPolicy(config Config) (*policy, error) {
 		global:  netrule.GlobalStore(config.State),
 	}
 	for _, port := range config.Network.HostPorts {
-		p.add(netrule.Rule{Host: netrule.Localhost, Port: port}, FromHostPorts)
+		p.add(netrule.Rule{Host: netrule.Localhost, Port: port}, fromHostPorts)
 	}
 	for _, host := range config.Network.Allow {
 		rule, err := netrule.ParseRule(host)
 		if err != nil {
 			return nil, fmt.Errorf("%s.network.allow: %w", settings.Key, err)
 		}
-		p.add(rule, FromAllow)
+		p.add(rule, fromAllow)
 	}
 	for _, name := range slices.Sorted(maps.Keys(config.Secrets)) {
-		if err := p.addHosts(config.Secrets[name], FromSecrets); err != nil {
+		if err := p.addHosts(config.Secrets[name], fromSecrets); err != nil {
 			return nil, fmt.Errorf("%s.secrets.%s: %w", settings.Key, name, err)
 		}
 	}
-	return p, p.addHosts(config.Defaults, FromDefaults)
+	return p, p.addHosts(config.Defaults, fromDefaults)
 }
 
-func (p *policy) addHosts(hosts []string, source Source) error {
+func (p *policy) addHosts(hosts []string, source ruleSource) error {
 	origins, err := parseOrigins(hosts)
 	for _, origin := range origins {
 		p.add(origin.Rule, source)
@@ -73,14 +73,14 @@ func (p *policy) addHosts(hosts []string, source Source) error {
 	return err
 }
 
-func (p *policy) add(rule netrule.Rule, source Source) {
-	if p.mode == settings.None && source != FromHostPorts {
+func (p *policy) add(rule netrule.Rule, source ruleSource) {
+	if p.mode == settings.None && source != fromHostPorts {
 		return
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if !slices.ContainsFunc(p.listed, func(e Entry) bool { return e.Rule == rule }) {
-		p.listed = append(p.listed, Entry{Choice: netrule.Choice{Action: netrule.Allow, Rule: rule}, Source: source})
+	if !slices.ContainsFunc(p.listed, func(e ruleEntry) bool { return e.Rule == rule }) {
+		p.listed = append(p.listed, ruleEntry{Choice: netrule.Choice{Action: netrule.Allow, Rule: rule}, source: source})
 	}
 }
 
@@ -96,25 +96,25 @@ func (p *policy) hostPorts() (ports []uint16) {
 }
 
 // current reads the user's choices anew, so that one made a moment ago counts.
-func (p *policy) current() (Rules, error) {
-	rules := Rules{Mode: p.mode}
+func (p *policy) current() (ruleSet, error) {
+	rules := ruleSet{mode: p.mode}
 	for _, store := range []struct {
 		netrule.Store
-		source Source
-	}{{p.project, FromProjectChoice}, {p.global, FromGlobalChoice}} {
+		source ruleSource
+	}{{p.project, fromProjectChoice}, {p.global, fromGlobalChoice}} {
 		choices, err := store.Read()
 		if err != nil {
-			return Rules{}, err
+			return ruleSet{}, err
 		}
 		for _, choice := range slices.Backward(choices) {
 			if p.mode != settings.None {
-				rules.Entries = append(rules.Entries, Entry{Choice: choice, Source: store.source})
+				rules.entries = append(rules.entries, ruleEntry{Choice: choice, source: store.source})
 			}
 		}
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	rules.Entries = append(rules.Entries, p.listed...)
+	rules.entries = append(rules.entries, p.listed...)
 	return rules, nil
 }
 
@@ -126,17 +126,17 @@ func (p *policy) decide(target netrule.Target) (reach, *refusal) {
 	return rules.decide(target)
 }
 
-// Rules is a policy at one moment.
-type Rules struct {
-	Mode settings.Mode
-	// Entries are in the order they are tried. The first that matches decides.
-	Entries []Entry
+// ruleSet is a policy at one moment.
+type ruleSet struct {
+	mode settings.Mode
+	// entries are in the order they are tried. The first that matches decides.
+	entries []ruleEntry
 }
 
 // decide returns the farthest reach that the target's addresses may have.
-func (r Rules) decide(target netrule.Target) (reach, *refusal) {
+func (r ruleSet) decide(target netrule.Target) (reach, *refusal) {
 	allowed := false
-	for _, entry := range r.Entries {
+	for _, entry := range r.entries {
 		switch {
 		case !entry.Matches(target):
 		case entry.Action == netrule.Deny && allowed:
@@ -158,9 +158,9 @@ func (r Rules) decide(target netrule.Target) (reach, *refusal) {
 		return reachPublic, nil
 	case target.Host == netrule.Localhost:
 		return 0, refuseHost(target)
-	case r.Mode == settings.None:
+	case r.mode == settings.None:
 		return 0, &refusal{target: target, reason: "the network mode is none", fix: "change x-agentbox.network.mode in .agentbox/local.yml"}
-	case r.Mode == settings.Public:
+	case r.mode == settings.Public:
 		return reachPublic, nil
 	case isAddr && reachOf(addr) > reachPrivate:
 		return 0, refuseAddress(target, reachOf(addr))

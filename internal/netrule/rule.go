@@ -43,6 +43,11 @@ func (r Rule) MatchesHost(host string) bool {
 	return host == r.Host
 }
 
+// Overlaps reports whether some host and port could fall under both rules.
+func (r Rule) Overlaps(other Rule) bool {
+	return (r.MatchesHost(other.Host) || other.MatchesHost(r.Host)) && (r.Port == other.Port || r.Port == 0 || other.Port == 0)
+}
+
 // Exact reports whether the rule names one host.
 func (r Rule) Exact() bool { return !strings.HasPrefix(r.Host, "*") }
 

@@ -140,6 +140,12 @@ func (s *Sandbox) Answer(ctx context.Context, question wire.Question) (notices [
 	return notices, err
 }
 
+// Network returns the rules for outbound connections that are in force.
+func (s *Sandbox) Network(ctx context.Context) (network wire.Network, err error) {
+	err = s.link.Call(ctx, wire.OpNetwork, nil, &network)
+	return network, err
+}
+
 // Stop ends every session, and returns when the container is gone.
 func (s *Sandbox) Stop(ctx context.Context) error {
 	if err := s.link.Call(ctx, wire.OpStop, nil, nil); err != nil {

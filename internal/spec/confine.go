@@ -56,7 +56,7 @@ func (s *Spec) limitPowers(host Host) error {
 	}
 	s.Service.CapDrop = []string{"ALL"}
 	for _, name := range slices.Sorted(maps.Keys(guestCapabilities)) {
-		if !asked(name) && (name != "NET_ADMIN" || !s.hasOwnNetwork()) {
+		if !asked(name) && (name != "NET_ADMIN" || !s.HasOwnNetwork()) {
 			s.Service.CapAdd = append(s.Service.CapAdd, name)
 			s.Boot.GuestCapabilities |= 1 << guestCapabilities[name]
 		}
@@ -81,13 +81,14 @@ func (s *Spec) limitResources(host Host) error {
 	return nil
 }
 
-func (s *Spec) hasOwnNetwork() bool {
+// HasOwnNetwork reports whether the sandbox has a network of the engine's, which bypasses the supervisor.
+func (s *Spec) HasOwnNetwork() bool {
 	return s.Service.NetworkMode != "" && s.Service.NetworkMode != "none"
 }
 
 // closeNetwork also takes over the two settings that the engine drops for a container with no network.
 func (s *Spec) closeNetwork(Host) error {
-	if s.Boot.OwnNetwork = s.hasOwnNetwork(); s.Boot.OwnNetwork {
+	if s.Boot.OwnNetwork = s.HasOwnNetwork(); s.Boot.OwnNetwork {
 		return nil
 	}
 	s.Service.NetworkMode, s.Service.Networks = "none", nil

@@ -35,6 +35,7 @@ func (s *supervisor) serve(conn net.Conn, isCreator bool) {
 			wire.OpDetach:   wire.Unary(c.detach),
 			wire.OpAnswer:   wire.Unary(c.answer),
 			wire.OpStop:     wire.Unary(c.stop),
+			wire.OpNetwork:  wire.Unary(c.network),
 			wire.OpExec:     c.relayProcess,
 			wire.OpStdin:    c.relay,
 		})

@@ -1,52 +1,118 @@
 package supervisor
 
 import (
+	"context"
+	"errors"
 	"os"
+	"strings"
 	"time"
 
+	"github.com/agentbox-cli/agentbox/internal/agent"
 	"github.com/agentbox-cli/agentbox/internal/egress"
+	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/sandbox"
+	"github.com/agentbox-cli/agentbox/internal/state"
 	"github.com/agentbox-cli/agentbox/internal/store"
+	"github.com/agentbox-cli/agentbox/internal/trust"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
-// network serves the sandbox's outbound connections, and gives each session its keys and base URLs.
-func network(s *supervisor) (concern, error) {
-	gateway, err := egress.New(egress.Config{
+// openGateway comes before the concerns, since several of them use the gateway.
+func (s *supervisor) openGateway() (err error) {
+	s.gateway, err = egress.New(egress.Config{
 		State: s.State, Project: s.Project, SandboxName: s.name,
 		Network: s.spec.Settings.Network, Secrets: s.spec.Settings.Secrets, Environ: os.Environ(),
 	})
-	if err != nil {
-		return concern{}, err
-	}
+	return err
+}
+
+// network serves the sandbox's outbound connections, and gives each session its keys and base URLs.
+func network(s *supervisor) (concern, error) {
 	dial := func(stream *wire.Stream, target wire.Dial) error {
-		gateway.Serve(s.ctx, stream, target.Host, target.Port)
+		s.gateway.Serve(s.ctx, stream, target.Host, target.Port)
 		return nil
 	}
-	attach := func(v *visit) error {
-		grant, err := gateway.Admit(v.hostEnv, s.agents.Only(store.New(s.State).Names()))
-		if err != nil {
-			return err
-		}
-		v.setEnv(grant.Env...)
-		for _, notice := range grant.Notices {
-			v.notify("%s", notice)
-		}
+	return concern{
+		files:  s.gateway.Files(),
+		calls:  wire.Handlers{wire.OpDial: wire.Streaming(dial)},
+		attach: s.admitToNetwork,
+		end:    func() { _ = s.gateway.Close() },
+	}, nil
+}
+
+func (s *supervisor) admit(hostEnv []string) (egress.Grant, error) {
+	return s.gateway.Admit(hostEnv, s.agents.Only(store.New(s.State).Names()))
+}
+
+func (s *supervisor) admitToNetwork(v *visit) error {
+	grant, err := s.admit(v.hostEnv)
+	if err != nil {
+		return err
+	}
+	v.setEnv(grant.Env...)
+	for _, notice := range grant.Notices {
+		v.notify("%s", notice)
+	}
+	if s.spec.HasOwnNetwork() && len(grant.Placeholders) > 0 {
+		v.notify("with a network_mode, connections bypass agentbox, so the placeholders in %s do not work; pass a real value with `run -e NAME`",
+			strings.Join(grant.Placeholders, ", "))
+	}
+	// On the host's own network its ports are there already, and a listener would dial itself.
+	if s.spec.Service.NetworkMode != "host" {
 		for _, port := range grant.HostPorts {
 			if err := s.guest.Call(s.ctx, wire.OpHostPort, port, nil); err != nil {
 				v.notify("%s", ui.OneLine(err.Error()))
 			}
 		}
-		since := time.Now()
-		v.later(func() {
-			for _, notice := range gateway.Notices(since) {
-				v.notify("%s", notice)
-			}
-		})
-		return nil
 	}
-	return concern{
-		files: gateway.Files(), calls: wire.Handlers{wire.OpDial: wire.Streaming(dial)},
-		attach: attach, end: func() { _ = gateway.Close() },
-	}, nil
+	since := time.Now()
+	v.later(func() {
+		for _, notice := range s.gateway.Notices(since) {
+			v.notify("%s", notice)
+		}
+	})
+	return nil
+}
+
+func (c *client) network(any) (wire.Network, error) {
+	if !c.hasStarted() || c.startErr != nil {
+		return wire.Network{}, errors.New("the sandbox is not running")
+	}
+	return c.describeNetwork()
+}
+
+func (s *supervisor) describeNetwork() (wire.Network, error) {
+	described, err := s.gateway.Describe()
+	described.Bypassed = s.spec.HasOwnNetwork()
+	return described, err
+}
+
+// InspectNetwork returns the rules of the project's newest running sandbox, or
+// else those of one started from this shell. It needs no engine.
+func InspectNetwork(ctx context.Context, st state.Dir, p project.Project) (wire.Network, error) {
+	running, err := sandbox.List(ctx, st, p.ID)
+	defer running.Close()
+	for _, box := range running.Live() {
+		if box.Ready {
+			return box.Network(ctx)
+		}
+	}
+	if err != nil {
+		return wire.Network{}, err
+	}
+	s := &supervisor{Options: Options{State: st, Project: p}, ctx: ctx}
+	if err := s.load(func(config project.Config) (*trust.Definition, error) { return trust.Unapproved(st, p, config), nil }); err != nil {
+		return wire.Network{}, err
+	}
+	if s.agents, err = agent.Load(st); err != nil {
+		return wire.Network{}, err
+	}
+	if err := s.openGateway(); err != nil {
+		return wire.Network{}, err
+	}
+	if _, err := s.admit(os.Environ()); err != nil {
+		return wire.Network{}, err
+	}
+	return s.describeNetwork()
 }

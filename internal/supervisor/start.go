@@ -22,6 +22,9 @@ func (s *supervisor) start(streams ui.Streams) error {
 	if err := s.plan(func(config project.Config) (*trust.Definition, error) { return s.approve(streams, config) }); err != nil {
 		return err
 	}
+	if err := s.openGateway(); err != nil {
+		return err
+	}
 	if err := guestbin.Ensure(s.ctx, s.host.Guest, s.host.Engine.Arch, streams); err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/agentbox-cli/agentbox/internal/agent"
+	"github.com/agentbox-cli/agentbox/internal/egress"
 	"github.com/agentbox-cli/agentbox/internal/engine"
 	"github.com/agentbox-cli/agentbox/internal/image"
 	"github.com/agentbox-cli/agentbox/internal/launch"
@@ -50,6 +51,7 @@ type supervisor struct {
 	host        spec.Host
 	spec        *spec.Spec
 	agents      agent.Catalog
+	gateway     *egress.Gateway
 	containerID string
 	guest       *wire.Link
 	concerns    []concern

@@ -9,7 +9,26 @@ const (
 	OpDetach   Kind = 98  // → Farewell
 	OpAnswer   Kind = 99  // Answer → notices
 	OpStop     Kind = 100 // replies when the container is gone
+	OpNetwork  Kind = 101 // → Network
 )
+
+// Network is a sandbox's policy for outbound connections.
+type Network struct {
+	Mode string `json:"mode"`
+	// Sandbox names the running sandbox that it is in force in, if there is one.
+	Sandbox string `json:"sandbox,omitempty"`
+	// Bypassed means that a Compose network_mode lets connections go around these rules.
+	Bypassed bool `json:"bypassed"`
+	// Rules are in the order they are tried.
+	Rules []NetworkRule `json:"rules"`
+}
+
+// NetworkRule is one rule of a Network.
+type NetworkRule struct {
+	Action string `json:"action"`
+	Host   string `json:"host"`
+	Source string `json:"source"`
+}
 
 // Info describes a sandbox.
 type Info struct {
