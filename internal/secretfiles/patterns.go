@@ -2,7 +2,6 @@
 package secretfiles
 
 import (
-	_ "embed"
 	"fmt"
 	"path"
 	"slices"
@@ -12,17 +11,13 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/textfile"
+	"github.com/agentbox-cli/agentbox/skeleton"
 )
 
 const (
 	fileName    = project.ConfigDirName + "/" + project.MaskedFilesFile
 	maxPatterns = 500
 )
-
-// Template is the masked-files of a new project, and what applies to a project without one.
-//
-//go:embed masked-files
-var Template []byte
 
 // Patterns is a parsed masked-files.
 type Patterns []pattern
@@ -36,10 +31,14 @@ type pattern struct {
 	unhides, folderOnly bool
 }
 
-// Of returns a project's patterns.
+// Of returns a project's patterns. One without the file gets the defaults.
 func Of(config project.Config) (Patterns, error) {
 	if _, exists := config.Files[project.MaskedFilesFile]; !exists {
-		return Parse(Template)
+		defaults, err := skeleton.FS.ReadFile(project.MaskedFilesFile)
+		if err != nil {
+			return nil, err
+		}
+		return Parse(defaults)
 	}
 	return Parse(config.Text(project.MaskedFilesFile))
 }

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"sync"
@@ -31,6 +32,7 @@ type concern struct {
 var constructors = []func(*supervisor) (concern, error){
 	timeZone,
 	publishedPorts,
+	secretFiles,
 	agentLaunches,
 	network,
 	unlistedMasks,
@@ -100,6 +102,12 @@ func (s *supervisor) makeConcerns() error {
 }
 
 func (s *supervisor) attachConcerns(v *visit) error {
+	if err := s.catchUp(); err != nil {
+		return err
+	}
+	if s.ctx.Err() != nil { // a guard could not be restored
+		return context.Cause(s.ctx)
+	}
 	var group errgroup.Group
 	for _, c := range s.concerns {
 		if c.attach != nil {
@@ -110,6 +118,9 @@ func (s *supervisor) attachConcerns(v *visit) error {
 }
 
 func (s *supervisor) detachConcerns(v *visit) {
+	if err := s.catchUp(); err != nil {
+		v.notify("%v", err)
+	}
 	var group sync.WaitGroup
 	for _, c := range s.concerns {
 		if c.detach != nil {
@@ -127,6 +138,9 @@ func (s *supervisor) detachConcerns(v *visit) {
 }
 
 func (s *supervisor) endConcerns() {
+	if s.watcher != nil {
+		s.watcher.Close()
+	}
 	for _, c := range slices.Backward(s.concerns) {
 		if c.end != nil {
 			c.end()

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/secretfiles"
 	"github.com/agentbox-cli/agentbox/internal/spec"
 	"github.com/agentbox-cli/agentbox/internal/state"
 	"github.com/agentbox-cli/agentbox/internal/trust"
@@ -13,5 +14,8 @@ import (
 func Inspect(ctx context.Context, st state.Dir, p project.Project) (*spec.Spec, error) {
 	s := &supervisor{Options: Options{State: st, Project: p}, ctx: ctx}
 	err := s.plan(func(config project.Config) (*trust.Definition, error) { return trust.Unapproved(st, p, config), nil })
+	if err == nil {
+		err = s.planCovers((*secretfiles.Guard).Update)
+	}
 	return s.spec, err
 }

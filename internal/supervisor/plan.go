@@ -38,6 +38,9 @@ func (s *supervisor) plan(define func(project.Config) (*trust.Definition, error)
 	if err != nil {
 		return err
 	}
+	if err := s.indexProject(); err != nil {
+		return err
+	}
 	s.spec.Boot.Launchers = s.agents.Names()
 	if err := s.planImage(); err != nil {
 		return err

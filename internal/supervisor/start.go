@@ -31,6 +31,16 @@ func (s *supervisor) start(streams ui.Streams) error {
 	if err := s.ensureImage(streams); err != nil {
 		return err
 	}
+	if err := s.watchProject(); err != nil {
+		return err
+	}
+	verifySources, err := s.watchSources()
+	if err != nil {
+		return err
+	}
+	if err := s.hideSecretFiles(); err != nil {
+		return err
+	}
 	if err := s.spec.MakeMountPoints(s.host); err != nil {
 		return err
 	}
@@ -54,6 +64,9 @@ func (s *supervisor) start(streams ui.Streams) error {
 		return err
 	}
 	if err := s.boot(channel); err != nil {
+		return err
+	}
+	if err := verifySources(); err != nil {
 		return err
 	}
 

@@ -53,10 +53,12 @@ type supervisor struct {
 	agents      agent.Catalog
 	gateway     *egress.Gateway
 	containerID string
-	guest       *wire.Link
-	concerns    []concern
-	startErr    error
-	started     chan struct{}
+	projectFiles
+	hidden   hiddenFiles
+	guest    *wire.Link
+	concerns []concern
+	startErr error
+	started  chan struct{}
 	// gone is closed when the container has been removed.
 	gone chan struct{}
 

@@ -66,7 +66,7 @@ func (d *Definition) configName(path string) (string, bool) {
 
 // readReferred returns nil for a file that is absent.
 func (d *Definition) readReferred(path string) ([]byte, error) {
-	if err := refuseLinks(path, d.writable()); err != nil {
+	if err := RefuseLinks(path, d.writable()); err != nil {
 		return nil, err
 	}
 	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)

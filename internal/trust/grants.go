@@ -133,6 +133,18 @@ func (a *audit) settings(own model) {
 					a.grant(owner, "can use the host variable %s at %s (secrets)", name, show(host))
 				}
 			}
+		case key == "registries":
+			for _, command := range list(value) {
+				a.grant(owner, "can reach every host that `%s` prints (registries)", show(command))
+			}
+		case key == "image_files":
+			for file := range sorted(value) {
+				a.grant("the image", "gets the file %s, which its build may run (image_files)", file)
+			}
+		case key == "toolchains":
+			for _, packages := range sorted(value) {
+				a.settings(model{"packages": packages})
+			}
 		case key == "network":
 			a.network(owner, section(value))
 		default:

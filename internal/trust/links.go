@@ -40,15 +40,15 @@ func (d *Definition) refuseSwappedSources(loaded *types.Project) error {
 		}
 	}
 	for _, source := range sources {
-		if err := refuseLinks(source, writable); err != nil {
+		if err := RefuseLinks(source, writable); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// refuseLinks resolves a path as the kernel does, and fails at a link that lies in one of the writable folders.
-func refuseLinks(path string, writable []string) error {
+// RefuseLinks resolves a path as the kernel does, and fails at a link that lies in one of the writable folders.
+func RefuseLinks(path string, writable []string) error {
 	at, rest := "/", strings.Split(path, "/")
 	for links := 0; len(rest) > 0; {
 		next := filepath.Join(at, rest[0])
