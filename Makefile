@@ -38,6 +38,7 @@ lint: guests ## Run the linters, and check that generated files are current
 	golangci-lint run
 	shellcheck -x scripts/*.sh .ci/run
 	actionlint .github/workflows/*.yml
+	[ -z "$$(git remote)" ] || goreleaser check # it reads the repository's name from a remote
 	go run ./scripts/generate -check
 
 bench: ## Compare with Docker's own commands; ARGS=-h lists the options
