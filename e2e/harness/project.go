@@ -9,6 +9,7 @@
 package harness
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -123,11 +124,7 @@ func (p *Project) Init(presets ...string) *Project {
 
 func (p *Project) initOnly(presets []string) {
 	p.t.Helper()
-	args := []string{"init", "--yes", "--no-agents"}
-	if len(presets) > 0 {
-		args = append(args, "--preset", strings.Join(presets, ","))
-	}
-	p.Agentbox(args...).OK()
+	p.Agentbox("init", "--yes", "--no-agents", "--preset", cmp.Or(strings.Join(presets, ","), "none")).OK()
 }
 
 var builtImages sync.Map
@@ -154,9 +151,7 @@ func (p *Project) Configure(localYAML string) *Project {
 // Trust approves the files in .agentbox as they are.
 func (p *Project) Trust() *Project {
 	p.t.Helper()
-	if result := p.Agentbox("trust", "--yes"); !strings.Contains(result.Stderr, "unknown command") {
-		result.OK()
-	}
+	p.Agentbox("trust", "--yes").OK()
 	return p
 }
 
