@@ -2,6 +2,8 @@ package gitconfig
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,6 +11,7 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/hostgit"
 	"github.com/agentbox-cli/agentbox/internal/statcache"
+	"github.com/agentbox-cli/agentbox/internal/state"
 )
 
 // setting is an entry in effect on the host, and where it came from.
@@ -100,15 +103,24 @@ func (l *Links) add(s setting) {
 }
 
 // ReadRepository reads a repository's config file as git in dir sees it.
-func ReadRepository(ctx context.Context, dir, file string, sources statcache.Sources) (Repository, error) {
+// While the file and its includes are unchanged it runs no process.
+func ReadRepository(ctx context.Context, cache state.ProjectDir, dir, file string) (Repository, error) {
+	cacheFile := cache.Path("git", fmt.Sprintf("config-%.8x.json", sha256.Sum256([]byte(dir+"\x00"+file))))
+	repo, ok := statcache.Load[Repository](cacheFile, cacheKey())
+	if ok {
+		return repo, nil
+	}
+	sources := statcache.Sources{}
 	sources.Add(file)
 	settings, err := list(ctx, dir, sources, "--file", file)
-	var repo Repository
+	if err != nil {
+		return repo, err
+	}
 	for _, s := range settings {
 		repo.add(s)
 		if entry, ok := s.forSandbox(); ok {
 			repo.Sandbox = append(repo.Sandbox, entry)
 		}
 	}
-	return repo, err
+	return repo, statcache.Store(cacheFile, cacheKey(), sources, repo)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/statcache"
 	"github.com/agentbox-cli/agentbox/internal/state"
 	"github.com/agentbox-cli/agentbox/internal/textfile"
+	"github.com/agentbox-cli/agentbox/internal/untrusted"
 	"github.com/agentbox-cli/agentbox/internal/version"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
@@ -25,6 +26,9 @@ import (
 const (
 	systemFile = "/etc/gitconfig"
 	partsDir   = "/etc/gitconfig.d/"
+	ignoreKey  = "core.excludesfile"
+	// IgnoreFile holds the user's ignore rules. It is always among the files.
+	IgnoreFile = partsDir + ignoreKey
 	// NetworkFile is included last, if there is one.
 	NetworkFile = partsDir + "network"
 )
@@ -89,10 +93,21 @@ func ReadUser(ctx context.Context, dir state.ProjectDir, root string) (User, err
 	return user, nil
 }
 
+// Ignoring returns the boot files with more lines in the sandbox's ignore rules.
+func (u User) Ignoring(lines ...string) []wire.File {
+	files := slices.Clone(u.Files)
+	for i, file := range files {
+		if file.Path == IgnoreFile {
+			files[i].Data = fmt.Appendf(nil, "%s\n%s\n", file.Data, strings.Join(lines, "\n"))
+		}
+	}
+	return files
+}
+
 func generate(settings []setting, root string, sources statcache.Sources) User {
 	var user User
 	var entries []Entry
-	copied := map[string]string{"core.excludesfile": userFile("ignore"), "core.attributesfile": userFile("attributes"), "commit.template": ""}
+	copied := map[string]string{ignoreKey: userFile("ignore"), "core.attributesfile": userFile("attributes"), "commit.template": ""}
 	for _, s := range settings {
 		if !s.ofUser() {
 			continue
@@ -106,20 +121,27 @@ func generate(settings []setting, root string, sources statcache.Sources) User {
 	}
 	for _, key := range slices.Sorted(maps.Keys(copied)) {
 		path := copied[key]
-		if project.Contains(root, path) { // the sandbox sees it, and may have made it a link
-			entries = append(entries, Entry{Key: key, Value: path})
-			continue
-		}
 		sources.Add(path)
-		if data, err := textfile.ReadFile(path); err == nil {
+		data, err := readUserFile(root, path)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			user.Notices = append(user.Notices, fmt.Sprintf("git in the sandbox lacks your %s: %v", key, err))
+		}
+		if err == nil || key == ignoreKey {
 			user.Files = append(user.Files, wire.File{Path: partsDir + key, Data: data})
 			entries = append(entries, Entry{Key: key, Value: partsDir + key})
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			user.Notices = append(user.Notices, fmt.Sprintf("git in the sandbox lacks your %s: %v", key, err))
 		}
 	}
 	user.Files = append(user.Files, wire.File{Path: systemFile, Data: Render(append(entries, fixed...))})
 	return user
+}
+
+// readUserFile reads a file that the user's config names. In the project, a sandbox may have made it a link.
+func readUserFile(root, path string) ([]byte, error) {
+	if !project.Contains(root, path) {
+		return textfile.ReadFile(path)
+	}
+	file, err := untrusted.Folder(root).Read(path, textfile.MaxSize)
+	return textfile.Decode(file.Data), err
 }
 
 // cacheKey holds what decides which files git reads.

@@ -43,8 +43,7 @@ func Pipe(ctx context.Context, dir string, input []byte, args ...string) ([]byte
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
 	stdout, stderr := boundedBuffer{room: outputLimit}, boundedBuffer{room: 64 << 10}
-	cmd := exec.CommandContext(ctx, "git", slices.Concat(overrides, args)...)
-	cmd.Dir, cmd.Env = dir, environment()
+	cmd := command(ctx, dir, args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), &stdout, &stderr
 	switch err := cmd.Run(); {
 	case errors.Is(err, exec.ErrNotFound):
@@ -53,6 +52,12 @@ func Pipe(ctx context.Context, dir string, input []byte, args ...string) ([]byte
 		return stdout.data, fmt.Errorf("git %s in %s: %s (%w)", args[0], dir, bytes.TrimSpace(stderr.data), err)
 	}
 	return stdout.data, nil
+}
+
+func command(ctx context.Context, dir string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "git", slices.Concat(overrides, args)...)
+	cmd.Dir, cmd.Env = dir, environment()
+	return cmd
 }
 
 // environment drops the variables that point git at another repository, as they do in a hook.

@@ -20,14 +20,17 @@ import (
 type ObjectID string
 
 // Names reports whether id is the name of the object with this kind (blob, tree, commit) and content.
-func (id ObjectID) Names(kind string, content []byte) bool {
+func (id ObjectID) Names(kind string, content []byte) bool { return id == id.Like(kind, content) }
+
+// Like names an object with the hash function that made id.
+func (id ObjectID) Like(kind string, content []byte) ObjectID {
 	hash := sha1.New() //nolint:gosec // as above
 	if len(id) == 2*sha256.Size {
 		hash = sha256.New()
 	}
 	fmt.Fprintf(hash, "%s %d\x00", kind, len(content))
 	hash.Write(content)
-	return string(id) == hex.EncodeToString(hash.Sum(nil))
+	return ObjectID(hex.EncodeToString(hash.Sum(nil)))
 }
 
 // Tracked tells which of the paths, slash-separated and relative to root, git
