@@ -2,16 +2,11 @@ package installer
 
 import (
 	"context"
-	"errors"
 	"sync"
-	"time"
 
 	"github.com/agentbox-cli/agentbox/internal/release"
 	"github.com/agentbox-cli/agentbox/internal/store"
 )
-
-// lookupTimeout bounds a listing on a network that swallows requests.
-const lookupTimeout = 8 * time.Second
 
 // Status is one program's installed and latest version. An empty version is absent or unknown.
 type Status struct {
@@ -30,7 +25,7 @@ type Status struct {
 
 // Statuses reads the store and, unless offline, asks all makers at once.
 func (k Known) Statuses(ctx context.Context, s store.Store, offline bool) []Status {
-	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	ctx, cancel := context.WithTimeout(ctx, release.LookupTimeout)
 	defer cancel()
 	s.Client.Impatient = true
 	statuses := make([]Status, len(k))
@@ -48,7 +43,7 @@ func (k Known) Statuses(ctx context.Context, s store.Store, offline bool) []Stat
 		lookups.Go(func() {
 			latest, err := s.Client.Latest(ctx, program.Source)
 			if err != nil {
-				status.Error = explain(err).Error()
+				status.Error = err.Error()
 				return
 			}
 			status.Latest = latest
@@ -57,11 +52,4 @@ func (k Known) Statuses(ctx context.Context, s store.Store, offline bool) []Stat
 	}
 	lookups.Wait()
 	return statuses
-}
-
-func explain(err error) error {
-	if errors.Is(err, context.DeadlineExceeded) {
-		return errors.New("no answer in time; check your connection")
-	}
-	return err
 }

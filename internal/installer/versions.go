@@ -11,7 +11,7 @@ import (
 // Versions lists a program's installed and published versions, newest first.
 // With an error, it still lists the installed ones.
 func Versions(ctx context.Context, s store.Store, program store.Program) ([]string, error) {
-	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
+	ctx, cancel := context.WithTimeout(ctx, release.LookupTimeout)
 	defer cancel()
 	s.Client.Impatient = true
 	versions := s.Versions(program.Name)
@@ -22,5 +22,5 @@ func Versions(ctx context.Context, s store.Store, program store.Program) ([]stri
 		}
 	}
 	release.SortVersions(versions)
-	return versions, explain(err)
+	return versions, err
 }

@@ -51,12 +51,12 @@ func Run(ctx context.Context, streams ui.Streams, st state.Dir, options Options)
 
 	// From here on, signals are the command's.
 	ctx = context.WithoutCancel(ctx)
-	exit, runErr := session.Run(ctx, box, wire.Exec{
+	exit, runErr := l.runSession(ctx, box, wire.Exec{
 		Argv: l.Command,
 		Env:  slices.Concat(session.Env(), welcome.Env, l.variables()),
 		Dir:  []byte(dir),
 		Root: l.asRoot(),
-	}, streams)
+	}, welcome.Prepare)
 	l.tellLimits(exit)
 	if err := l.leave(ctx, box); err != nil {
 		return err

@@ -10,12 +10,16 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/Masterminds/semver/v3"
 )
 
 // Latest stands for the version that the maker recommends.
 const Latest = "latest"
+
+// LookupTimeout is how long to wait for a look-up that the user can do without.
+const LookupTimeout = 8 * time.Second
 
 // ErrNotPublished means that a channel does not have what was asked for.
 var ErrNotPublished = errors.New("not published")
@@ -88,6 +92,9 @@ func ask[T any](c Client, source Source, question func(channel) (T, error)) (ans
 		answer, failure := question(channel)
 		if failure == nil {
 			return answer, nil
+		}
+		if errors.Is(failure, context.DeadlineExceeded) {
+			return answer, errors.New("no answer in time; check your connection")
 		}
 		if err == nil {
 			err = failure

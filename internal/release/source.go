@@ -1,4 +1,4 @@
-// Package release finds the versions of a program and downloads one. Agents, mise, uv and
+// Package release finds the versions of a program and downloads one. Agents, mise and
 // agentbox itself all arrive this way: fetched, checked against the maker's checksum, then unpacked.
 package release
 

@@ -112,7 +112,7 @@ func (c *client) attach(request wire.Attach) (wire.Welcome, error) {
 		return wire.Welcome{}, err
 	}
 	c.visit = v
-	return wire.Welcome{Env: v.env, Notices: append(c.takeNotices(), v.takeNotices()...)}, nil
+	return wire.Welcome{Env: v.env, Prepare: v.prepare, Notices: append(c.takeNotices(), v.takeNotices()...)}, nil
 }
 
 func (c *client) detach(any) (wire.Farewell, error) {

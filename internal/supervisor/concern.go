@@ -34,6 +34,7 @@ var constructors = []func(*supervisor) (concern, error){
 	publishedPorts,
 	secretFiles,
 	agentLaunches,
+	toolchains,
 	network,
 	unlistedMasks,
 }
@@ -44,6 +45,8 @@ type visit struct {
 	hostEnv []string
 	// last is true at the detach that ends the sandbox.
 	last bool
+	// prepare is a command that the session runs first. Only one concern sets it.
+	prepare []string
 
 	mutex     sync.Mutex
 	env       []string

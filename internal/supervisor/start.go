@@ -28,6 +28,9 @@ func (s *supervisor) start(streams ui.Streams) error {
 	if err := guestbin.Ensure(s.ctx, s.host.Guest, s.host.Engine.Arch, streams); err != nil {
 		return err
 	}
+	if err := s.findPins(streams); err != nil {
+		return err
+	}
 	if err := s.ensureImage(streams); err != nil {
 		return err
 	}

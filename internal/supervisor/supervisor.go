@@ -23,6 +23,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/sandbox"
 	"github.com/agentbox-cli/agentbox/internal/spec"
 	"github.com/agentbox-cli/agentbox/internal/state"
+	"github.com/agentbox-cli/agentbox/internal/toolchain"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
@@ -52,6 +53,7 @@ type supervisor struct {
 	spec        *spec.Spec
 	agents      agent.Catalog
 	gateway     *egress.Gateway
+	pins        toolchain.Pins
 	containerID string
 	projectFiles
 	hidden   hiddenFiles

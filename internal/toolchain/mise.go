@@ -2,8 +2,15 @@
 package toolchain
 
 import (
+	"context"
+	"os"
+	"path/filepath"
+	"time"
+
 	"github.com/agentbox-cli/agentbox/internal/release"
+	"github.com/agentbox-cli/agentbox/internal/state"
 	"github.com/agentbox-cli/agentbox/internal/store"
+	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
 // Mise is kept in the store, as agents are. Both channels put it at bin/mise.
@@ -16,4 +23,36 @@ func Mise() store.Program {
 			Checksums: "SHASUMS256.txt", Root: "mise", Layout: layout,
 		},
 	}}
+}
+
+// Download puts mise in the store if it is missing. A failure is told once, and not tried
+// again for a day, so that a machine with no way to the download starts as fast as any.
+func Download(ctx context.Context, streams ui.Streams, st state.Dir, arch string) error {
+	programs := store.New(st)
+	programs.Arch = arch
+	if current, err := programs.Current(Mise().Name); err == nil && current.Arch == arch {
+		return nil
+	}
+	failed := st.Cache("mise-download-failed")
+	if info, err := os.Stat(failed); err == nil && time.Since(info.ModTime()) < 24*time.Hour {
+		return nil
+	}
+	version, err := lookUpMise(ctx)
+	if err == nil {
+		err = programs.Select(ctx, streams, Mise(), version)
+	}
+	if err != nil && ctx.Err() == nil {
+		streams.Notice("this project pins tool versions, but the image's own are used until `agentbox agent update mise` works: %v", err)
+		if os.MkdirAll(filepath.Dir(failed), 0o700) == nil {
+			_ = os.WriteFile(failed, nil, 0o600) // without the note, the next start tries again
+		}
+	}
+	return ctx.Err()
+}
+
+// lookUpMise gives up quickly, as a sandbox's start waits for it.
+func lookUpMise(ctx context.Context) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, release.LookupTimeout)
+	defer cancel()
+	return release.Client{Impatient: true}.Latest(ctx, Mise().Source)
 }

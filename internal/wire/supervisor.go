@@ -61,6 +61,8 @@ type Welcome struct {
 	Ending  bool
 	Env     Words
 	Notices []string
+	// Prepare is a command to run before the session's own.
+	Prepare []string `json:",omitempty"`
 }
 
 // Farewell is what the user should see at a session's end.

@@ -1,0 +1,30 @@
+package supervisor
+
+import (
+	"slices"
+
+	"github.com/agentbox-cli/agentbox/internal/settings"
+	"github.com/agentbox-cli/agentbox/internal/toolchain"
+	"github.com/agentbox-cli/agentbox/internal/ui"
+)
+
+// findPins sees whether the project pins tool versions, and downloads mise the first time one does.
+func (s *supervisor) findPins(streams ui.Streams) error {
+	if s.pins = toolchain.FindPins(s.Project.Root); len(s.pins) == 0 || s.spec.Settings.Network.Mode == settings.None {
+		return nil
+	}
+	return toolchain.Download(s.ctx, streams, s.State, s.host.Engine.Arch)
+}
+
+// toolchains puts mise and uv in the sandbox, and has a session install the pins that have changed.
+func toolchains(s *supervisor) (concern, error) {
+	mise := toolchain.MiseFiles(s.State)
+	c := concern{files: slices.Concat(mise, toolchain.UVFiles(s.spec.Config))}
+	if len(mise) > 0 && len(s.pins) > 0 {
+		c.attach = func(v *visit) error {
+			v.prepare = toolchain.FindPins(s.Project.Root).InstallCommand(s.State.Project(s.Project.ID))
+			return nil
+		}
+	}
+	return c, s.gateway.Allow(s.pins.Hosts()...)
+}
