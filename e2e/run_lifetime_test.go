@@ -110,7 +110,7 @@ func TestContainerPicksASandboxByNameOrIDPrefix(t *testing.T) {
 	for _, choice := range []string{id, id[:8], name, name[:len(name)-1]} {
 		assert.Equal(t, token, sandboxToken(p, "--container", choice), choice)
 	}
-	p.Agentbox("run", "--container", "agentbox", "--", "true").Fails(name)
+	p.Agentbox("run", "--container", "agentbox", "--", "true").Fails("2 sandboxes", "agentbox ps")
 	p.Agentbox("run", "--container", "no-such-sandbox", "--", "true").Fails("no-such-sandbox")
 	assert.Len(t, p.Containers(), 2)
 }

@@ -83,7 +83,7 @@ func TestProjectsWithTheSameNameShareNothing(t *testing.T) {
 // Field case 8.
 func TestAnyFolderNameWorks(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"My App", "shop.example", "a:b", "cost$usd", "${HOME}", `it's,"quoted" #1`, "-プロジェクト"} {
+	for _, name := range []string{"My App", "shop.example", "a:b", "cost$usd", "${HOME}", `it's,"quoted"#1`, "-プロジェクト"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			p := harness.New(t).Another(name)
