@@ -36,3 +36,36 @@ project_files:
   - .claude/{settings,settings.local,launch,scheduled_tasks}.json
   - .claude/{agents,commands,hooks,skills}/**
 routine_files: [.claude/settings.local.json]
+
+moved:
+  .claude: $CLAUDE_CONFIG_DIR
+  .claude.json: $CLAUDE_CONFIG_DIR/.claude.json
+import:
+  - .claude/*.{md,sh,py,js,mjs}
+  - .claude/{agents,commands,hooks,output-styles,rules,scripts,skills,themes,keybindings.json}
+  - .claude/plugins/{cache,marketplaces}
+settings:
+  - file: .claude/settings.json
+    drop:
+      - "{apiKeyHelper,awsAuthRefresh,awsCredentialExport,gcpAuthRefresh,otelHeadersHelper,proxyAuthHelper,processWrapper}"
+      - sandbox # cannot start in a container
+      - env.{CLAUDE_CONFIG_DIR,DISABLE_AUTOUPDATER,DISABLE_UPDATES}
+    commands: [hooks.*.*.hooks.*, "{statusLine,subagentStatusLine,fileSuggestion}"]
+  - file: .claude/plugins/installed_plugins.json
+  - file: .claude/plugins/known_marketplaces.json
+  - file: .claude.json
+    drop: ["*"]
+    keep:
+      - "{mcpServers,theme,editorMode,verbose,hasCompletedOnboarding,lastOnboardingVersion}"
+      - projects.<project>.{mcpServers,hasTrustDialogAccepted,enabledMcpjsonServers,disabledMcpjsonServers,disabledMcpServers}
+    commands: [mcpServers.*, projects.*.mcpServers.*]
+history:
+  folder: .claude/projects
+  key: dashed
+  files: ["*/*.jsonl", "*/*/subagents/*.jsonl"]
+  cwd: cwd
+login:
+  - file: .claude/.credentials.json
+    share: [claudeAiOauth]
+  - file: .claude.json
+    share: ["{oauthAccount,primaryApiKey,customApiKeyResponses,hasCompletedOnboarding}"]

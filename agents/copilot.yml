@@ -30,3 +30,22 @@ project_files:
   - .github/copilot/{settings,settings.local}.json
   - .claude/{settings,settings.local}.json
 routine_files: [.github/copilot/settings.local.json]
+
+moved:
+  .copilot: $COPILOT_HOME
+import:
+  - .copilot/{copilot-instructions.md,agents,instructions,skills,installed-plugins}
+  - .agents/skills
+settings:
+  - file: .copilot/settings.json
+    drop: ["{autoUpdate,sandbox}"]
+    set: {storeTokenPlaintext: true} # a container has no keychain
+    commands: [hooks.*.*, statusLine]
+  - file: .copilot/config.json
+    drop: ["*"]
+    keep: [installedPlugins]
+  - file: .copilot/mcp-config.json
+    commands: [mcpServers.*]
+login:
+  - file: .copilot/config.json
+    share: ["{authTokens,copilotTokens,loggedInUsers,lastLoggedInUser}"]

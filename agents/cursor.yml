@@ -23,3 +23,19 @@ env:
 project_files:
   - .cursor/{hooks,cli,mcp,worktrees}.json
   - .claude/{settings,settings.local}.json
+
+moved:
+  .cursor/cli-config.json: $CURSOR_CONFIG_DIR/cli-config.json
+import:
+  - .cursor/{agents,commands,hooks,rules,skills}
+settings:
+  - file: .cursor/cli-config.json
+    drop: ["{authInfo,sandbox}"]
+    set: {version: 1, channel: static} # this channel has no updates
+  - file: .cursor/mcp.json
+    commands: [mcpServers.*]
+  - file: .cursor/hooks.json
+    commands: [hooks.*.*]
+login:
+  - file: .config/cursor/auth.json
+    share: ["{accessToken,refreshToken,apiKey}"]

@@ -7,6 +7,7 @@ source:
     executable: [bundle/gemini.js]
 
 packages: [nodejs]
+interpreter: /usr/bin/node # whichever version the project pins
 
 hosts: [generativelanguage.googleapis.com, cloudcode-pa.googleapis.com]
 login_hosts: [oauth2.googleapis.com]
@@ -31,3 +32,23 @@ files:
 project_files:
   - .gemini/{settings.json,.env,sandbox.Dockerfile,sandbox.bashrc,sandbox-macos-*.sb}
   - .gemini/{agents,commands,extensions,hooks,policies,skills}/**
+
+moved:
+  .gemini: $GEMINI_CLI_HOME/.gemini
+import:
+  - .gemini/{GEMINI.md,agents,commands,extensions,hooks,policies,skills}
+  - .agents/skills
+settings:
+  - file: .gemini/settings.json
+    drop: [security.auth]
+    commands: [hooks.*.*.hooks.*, mcpServers.*, "tools.{discoveryCommand,callCommand}"]
+  - file: .gemini/trustedFolders.json
+    drop: ["*"]
+    keep: [<project>]
+login:
+  - file: .gemini/oauth_creds.json
+    share: ["{access_token,refresh_token,id_token,token_type,scope,expiry_date}"]
+  - file: .gemini/google_accounts.json
+    share: [active]
+  - file: .gemini/settings.json
+    share: [security.auth.selectedType]

@@ -32,3 +32,18 @@ project_files:
   - opencode.{json,jsonc}
   - .opencode/{opencode.json,opencode.jsonc,tui.json,package.json}
   - .opencode/{agent,agents,command,commands,plugin,plugins,tool,tools}/**
+
+moved:
+  .config/opencode: $XDG_CONFIG_HOME/opencode
+import:
+  - .config/opencode/{AGENTS.md,agent,agents,command,commands,plugin,plugins,skill,skills,themes,tool,tools}
+  - .agents/skills
+settings:
+  - {file: .config/opencode/opencode.json, drop: [autoupdate], commands: ["{mcp,lsp,formatter}.*"]}
+  - {file: .config/opencode/opencode.jsonc, drop: [autoupdate], commands: ["{mcp,lsp,formatter}.*"]}
+  - {file: .config/opencode/tui.json}
+login:
+  - file: .local/share/opencode/auth.json
+    share: ["*"]
+    fields: [type, key, access, refresh, expires, accountId]
+    refuse: [wellknown] # such an entry loads settings from a server

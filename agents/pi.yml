@@ -22,3 +22,28 @@ env:
 project_files:
   - .pi/{settings,mcp}.json
   - .pi/extensions/**
+
+moved:
+  .pi/agent: $PI_CODING_AGENT_DIR
+import:
+  - .pi/agent/*.md
+  - .pi/agent/{extensions,prompts,skills,themes,keybindings.json}
+  - .agents/skills
+settings:
+  - file: .pi/agent/settings.json
+    drop: ["{selfUpdateCommand,sessionDir,httpProxy}"]
+    commands: ["{shellPath,npmCommand,externalEditor}"]
+  - file: .pi/agent/models.json
+  - file: .pi/agent/mcp.json
+    commands: [mcpServers.*]
+history:
+  folder: .pi/agent/sessions
+  key: wrapped
+  files: ["*/*.jsonl"]
+  header: {type: session}
+  cwd: cwd
+login:
+  - file: .pi/agent/auth.json
+    share: ["*"]
+    fields: [type, key, access, refresh, expires, accountId, projectId, email]
+    refuse: ["!*", "*$*"] # pi runs such a value as a command, or reads variables into it

@@ -14,3 +14,8 @@ env:
 project_files:
   - .ralphex/config
   - .ralphex/{agents,prompts}/**
+
+moved:
+  .config/ralphex: $RALPHEX_CONFIG_DIR
+import: # not its config file, which holds tokens for notifications
+  - .config/ralphex/{agents,prompts}

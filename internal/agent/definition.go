@@ -12,6 +12,8 @@ type Definition struct {
 	Source      release.Source `yaml:"source"`
 	// Packages are Debian packages that the agent cannot run without.
 	Packages []string `yaml:"packages"`
+	// Interpreter is the program in the image that runs an agent which is a script.
+	Interpreter string `yaml:"interpreter"`
 
 	// Hosts are what the agent needs for its work, in the form of x-agentbox.network.allow.
 	Hosts []string `yaml:"hosts"`
@@ -34,4 +36,13 @@ type Definition struct {
 	ProjectFiles []string `yaml:"project_files"`
 	// RoutineFiles are those ProjectFiles that the agent itself writes in ordinary use.
 	RoutineFiles []string `yaml:"routine_files"`
+
+	// Moved maps a path in the home folder to where the host keeps it when a
+	// variable is set, such as $CODEX_HOME. The paths below are all relative to the home folder.
+	Moved map[string]string `yaml:"moved"`
+	// Import lists files and folders that are copied into a sandbox. The last element may be a pattern.
+	Import   []string   `yaml:"import"`
+	Settings []Settings `yaml:"settings"`
+	History  *History   `yaml:"history"`
+	Login    []Login    `yaml:"login"`
 }

@@ -25,6 +25,9 @@ func (c Catalog) Launch(st state.Dir, request wire.LaunchRequest) (launch wire.L
 		return launch, nil, err
 	}
 	launch = wire.Launch{Path: path.Join(wire.BinPath, version.Executable), Args: flags.For(definition.Name)}
+	if definition.Interpreter != "" {
+		launch.Path, launch.Args = definition.Interpreter, append([]string{launch.Path}, launch.Args...)
+	}
 	for _, name := range sortedKeys(definition.Env) {
 		if _, set := lookup(request.Env, name); !set {
 			launch.Env = append(launch.Env, name+"="+definition.Env[name])

@@ -56,7 +56,34 @@ func (d Definition) validate(fileName string) error {
 	}, "a path below /etc")
 	f.each("project_files", d.ProjectFiles, isPattern, pattern)
 	f.each("routine_files", d.RoutineFiles, isPattern, pattern)
+	f.require(d.Interpreter == "" || path.IsAbs(d.Interpreter), "interpreter must be an absolute path")
+	d.validateHome(&f)
 	return errors.Join(f...)
+}
+
+func (d Definition) validateHome(f *faults) {
+	const inHome = "a path relative to the home folder, with no ~/ before it"
+	for _, name := range sortedKeys(d.Moved) {
+		f.each("moved", []string{name}, isPath, inHome)
+		variable, _, _ := strings.Cut(d.Moved[name], "/")
+		f.require(strings.HasPrefix(variable, "$") && isVariable(variable[1:]), "moved.%s must start with a variable, such as $XDG_CONFIG_HOME", name)
+	}
+	f.each("import", d.Import, isPattern, inHome)
+	for _, settings := range d.Settings {
+		f.each("settings.file", []string{settings.File}, isPath, inHome)
+	}
+	for _, login := range d.Login {
+		f.each("login.file", []string{login.File}, isPath, inHome)
+		f.require(len(login.Share) > 0, "login.share is missing for %s", login.File)
+		f.each("login.refuse", login.Refuse, doublestar.ValidatePattern, "a pattern")
+	}
+	if h := d.History; h != nil {
+		f.each("history.folder", []string{h.Folder}, isPath, inHome)
+		f.require(len(h.Files) > 0, "history.files is missing")
+		f.each("history.files", h.Files, func(name string) bool { return isPattern(name) && strings.HasSuffix(name, ".jsonl") }, "a relative pattern that ends in .jsonl")
+		f.require(h.Cwd != "", "history.cwd is missing")
+		f.require(slices.Contains([]FolderKey{"", Dashed, Wrapped}, h.Key), "history.key must be %s or %s, or be left out", Dashed, Wrapped)
+	}
 }
 
 func (d Definition) isKey(name string) bool {
@@ -79,6 +106,6 @@ func isHost(text string) bool {
 	return isName(strings.TrimPrefix(text, "*."), lower+upper+digits, ".-_:")
 }
 
-func isPath(text string) bool { return fs.ValidPath(text) && text != "." }
+func isPath(text string) bool { return fs.ValidPath(text) && text != "." && text[0] != '~' }
 
 func isPattern(text string) bool { return isPath(text) && doublestar.ValidatePattern(text) }
