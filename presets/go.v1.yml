@@ -2,7 +2,7 @@ summary: Go
 detect: [go.mod, go.work]
 clients:
   - program: go
-    reads: [GO*, XDG_CONFIG_HOME, ~/.config/go/env, ~/Library/Application Support/go/env]
+    reads: [GO*, XDG_CONFIG_HOME, $XDG_CONFIG_HOME/go/env, ~/.config/go/env, ~/Library/Application Support/go/env]
     mirrors:
       GOPROXY: go env GOPROXY
       GOSUMDB: go env GOSUMDB
@@ -12,7 +12,7 @@ clients:
     cache:
       dir: echo "$(go env GOMODCACHE)/cache/download"
       feeds: /var/cache/agentbox/go/mod/cache/download
-      except: [list, "*.lock", "*.tmp", "*/sumdb/*"]
+      except: [list, "*.lock", "*.partial", "*.tmp", "*.ziphash", "sumdb/*"]
 ---
 services:
   agentbox:

@@ -7,9 +7,9 @@ clients:
     reads: [npm_config_*, NPM_CONFIG_*, ~/.npmrc]
     mirrors:
       # A file, since a variable would overrule the project's .npmrc.
-      /etc/npmrc: npm config list | grep -E '^(@[^ ]+:)?registry = '
+      /etc/npmrc: npm config list --no-update-notifier | grep -E '^(@[^ ]+:)?registry = '
     cache:
-      dir: echo "$(npm config get cache)/_cacache/content-v2"
+      dir: echo "$(npm config get cache --no-update-notifier)/_cacache/content-v2"
       feeds: /var/cache/agentbox/npm/_cacache/content-v2
 ---
 services:

@@ -2,7 +2,7 @@ summary: Rust and Cargo
 detect: [Cargo.toml]
 clients:
   - program: cargo
-    reads: [CARGO_HOME, ~/.cargo/config.toml]
+    reads: [CARGO_HOME, $CARGO_HOME/config.toml, ~/.cargo/config.toml]
     mirrors:
       # Cargo reads this file from every folder above a project.
       /.cargo/config.toml: |
