@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"github.com/agentbox-cli/agentbox/internal/launch"
+	"github.com/agentbox-cli/agentbox/internal/project"
 )
 
 func init() { register(runCommand) }
@@ -21,6 +24,13 @@ if its inputs changed. A sandbox is removed when its last session ends.`,
 		GroupID: groupStart,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options.Command = args
+			err := launch.Run(cmd.Context(), app.Streams, app.state, options)
+			if !errors.Is(err, project.ErrNotFound) || !app.Interactive() {
+				return err
+			}
+			if err := app.setup().OfferInit(cmd.Context(), "."); err != nil {
+				return err
+			}
 			return launch.Run(cmd.Context(), app.Streams, app.state, options)
 		},
 	}

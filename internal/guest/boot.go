@@ -82,6 +82,10 @@ func writeFiles(files []wire.File) error {
 // writeFile replaces a file by rename, and does not sync: opening the image's
 // copy for writing would make the overlay copy it and wait for the disk.
 func writeFile(file wire.File) error {
+	if file.Append {
+		existing, _ := os.ReadFile(file.Path)
+		file.Data = append(existing, file.Data...)
+	}
 	dir := filepath.Dir(file.Path)
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err

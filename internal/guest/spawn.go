@@ -22,6 +22,9 @@ const (
 
 func (g *guest) spawn(request wire.Exec, user wire.User, files *stdio) (*child, error) {
 	env := environ(os.Environ(), []string{"HOME=" + user.Home, "USER=" + user.Name, "LOGNAME=" + user.Name, "SHELL=" + loginShell()}, request.Env)
+	if !request.Root { // the versions that the project pins, and what the user installed
+		env["PATH"] = user.Home + "/.local/share/mise/shims:" + user.Home + "/.local/bin:" + env["PATH"]
+	}
 	if name, set := env["TERM"]; set && !knownTerminal(name) {
 		env["TERM"] = "xterm-256color"
 	}

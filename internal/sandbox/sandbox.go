@@ -30,6 +30,9 @@ func Over(conn net.Conn) *Sandbox {
 	return &Sandbox{link: wire.NewLink(conn, wire.Caller, wire.MaxFrame)}
 }
 
+// OverLink is how a supervisor runs a process of its own in the guest.
+func OverLink(link *wire.Link) *Sandbox { return &Sandbox{link: link} }
+
 // Dial connects to the supervisor at a socket. It returns nil if that sandbox has ended.
 func Dial(ctx context.Context, socket Socket) (*Sandbox, error) {
 	conn, err := socket.dial()

@@ -2,6 +2,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,9 +46,29 @@ type answers struct {
 // Init sets up the project in dir, and the skeleton too on first use.
 func (w Workflow) Init(ctx context.Context, dir string, options InitOptions) error {
 	p, err := project.At(dir, w.State)
+	if err == nil {
+		err = w.initProject(ctx, p, options)
+	}
+	if err == nil {
+		w.suggestNextStep()
+	}
+	return err
+}
+
+// OfferInit is Init on behalf of `run`, if the user agrees.
+func (w Workflow) OfferInit(ctx context.Context, dir string) error {
+	p, err := project.At(dir, w.State)
 	if err != nil {
 		return err
 	}
+	if agreed, err := w.confirm(ctx, p.Root+" is not set up for sandboxes. Set it up now?", true); err != nil || !agreed {
+		return cmp.Or(err, project.ErrNotFound)
+	}
+	w.Out = w.Err // stdout is the command's
+	return w.initProject(ctx, p, InitOptions{})
+}
+
+func (w Workflow) initProject(ctx context.Context, p project.Project, options InitOptions) error {
 	have, err := scaffold.Read(p)
 	if err != nil {
 		return err
@@ -78,19 +99,20 @@ func (w Workflow) Init(ctx context.Context, dir string, options InitOptions) err
 
 	files := skeleton.UserFiles()
 	files[project.MaskedDirsFile] = scaffold.WithLines(files[project.MaskedDirsFile], found.Dirs)
+	if _, exists := have[project.MaskedFilesFile]; !exists && w.asks(options.Yes) {
+		if err := w.askHidden(ctx, p, files); err != nil {
+			return err
+		}
+	}
 	outcome, err := skeleton.Install(p, scaffold.Install{Presets: slices.Concat(skeleton.Files.Presets(), chosen.Presets), UserFiles: files})
 	if err != nil {
 		return err
 	}
 	skeleton.Close() // other commands need not wait for the downloads
-	if err := w.reportInit(p, outcome, len(have) == 0); err != nil {
+	if err := w.reportInit(ctx, p, outcome, len(have) == 0); err != nil {
 		return err
 	}
-	if err := w.installAgents(ctx, chosen.agents); err != nil {
-		return err
-	}
-	w.suggestNextStep()
-	return nil
+	return w.installAgents(ctx, chosen.agents)
 }
 
 // InitSkeleton makes the skeleton alone. With force, it replaces one that exists.

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,6 +15,8 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/version"
 )
 
+const maxListed = 20
+
 // say prints one line of a command's result. Its values may hold names that a sandbox chose.
 func (w Workflow) say(format string, args ...any) {
 	fmt.Fprintln(w.Out, ui.OneLine(fmt.Sprintf(format, args...)))
@@ -23,10 +26,13 @@ func list(names []string) string {
 	if len(names) == 0 {
 		return "none"
 	}
+	if len(names) > maxListed {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxListed], ", "), len(names)-maxListed)
+	}
 	return strings.Join(names, ", ")
 }
 
-func (w Workflow) reportInit(p project.Project, outcome scaffold.Outcome, isNew bool) error {
+func (w Workflow) reportInit(ctx context.Context, p project.Project, outcome scaffold.Outcome, isNew bool) error {
 	config, err := p.ReadConfig()
 	if err != nil {
 		return err
@@ -40,15 +46,16 @@ func (w Workflow) reportInit(p project.Project, outcome scaffold.Outcome, isNew 
 		w.say("  Removed, as superseded: %s", list(outcome.Removed))
 	}
 	w.reportBackup(outcome)
-	if !slices.Contains(outcome.Written, project.MaskedDirsFile) {
-		return nil
+	if masked, _ := mask.Dirs(config); len(masked) > 0 && slices.Contains(outcome.Written, project.MaskedDirsFile) {
+		w.say("  Masked, so the sandbox gets its own: %s (see %s)", list(masked), project.MaskedDirsFile)
+		if _, err := mask.Remember(w.State.Project(p.ID), masked); err != nil {
+			return err
+		}
 	}
-	masked, err := mask.Dirs(config)
-	if err != nil || len(masked) == 0 {
-		return err
+	hidden, err := w.hiddenFiles(ctx, p, config)
+	if len(hidden) > 0 {
+		w.say("  Hidden from the sandbox: %s (see %s)", list(hidden), project.MaskedFilesFile)
 	}
-	w.say("  The sandbox gets its own, empty copy of: %s (see %s)", list(masked), project.MaskedDirsFile)
-	_, err = mask.Remember(w.State.Project(p.ID), masked)
 	return err
 }
 

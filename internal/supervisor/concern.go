@@ -37,6 +37,9 @@ var constructors = []func(*supervisor) (concern, error){
 	toolchains,
 	network,
 	unlistedMasks,
+	registries,
+	authorities,
+	feedCaches,
 }
 
 // visit is one session, as concerns see it. They run side by side, so they change it only through its methods.

@@ -1,11 +1,18 @@
 package supervisor
 
 import (
+	"context"
 	"slices"
 
+	"github.com/compose-spec/compose-go/v2/types"
+
+	"github.com/agentbox-cli/agentbox/internal/cabundle"
 	"github.com/agentbox-cli/agentbox/internal/image"
 	"github.com/agentbox-cli/agentbox/internal/launch"
+	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/state"
 	"github.com/agentbox-cli/agentbox/internal/store"
+	"github.com/agentbox-cli/agentbox/internal/trust"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
@@ -17,6 +24,7 @@ func (s *supervisor) planImage() (err error) {
 	}
 	s.image, err = image.Plan(s.spec.Config, s.spec.Service, wanted)
 	s.spec.Service.Image = s.image.Tag
+	s.spec.Service.Environment = types.NewMappingWithEquals(cabundle.Variables()).OverrideBy(s.spec.Service.Environment)
 	return err
 }
 
@@ -25,4 +33,14 @@ func (s *supervisor) ensureImage(streams ui.Streams) error {
 	return s.image.Ensure(s.ctx, s.engine, image.Options{
 		Rebuild: s.Build == launch.BuildAlways, NoCache: s.Build == launch.BuildNoCache, Streams: streams, State: s.State,
 	})
+}
+
+// BuildImage builds a project's image if its inputs changed, and starts nothing. It returns the image's name.
+func BuildImage(ctx context.Context, streams ui.Streams, st state.Dir, p project.Project) (string, error) {
+	s := &supervisor{Options: Options{State: st, Project: p}, ctx: ctx}
+	if err := s.plan(func(config project.Config) (*trust.Definition, error) { return s.approve(streams, config) }); err != nil {
+		return "", err
+	}
+	defer s.engine.Close()
+	return s.image.Tag, s.ensureImage(streams)
 }

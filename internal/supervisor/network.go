@@ -111,6 +111,9 @@ func InspectNetwork(ctx context.Context, st state.Dir, p project.Project) (wire.
 	if err := s.openGateway(); err != nil {
 		return wire.Network{}, err
 	}
+	if s.planImage() == nil {
+		_, _ = s.allowRegistries() // those of the image are known once it has run
+	}
 	if _, err := s.admit(os.Environ()); err != nil {
 		return wire.Network{}, err
 	}

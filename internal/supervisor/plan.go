@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"context"
+	"errors"
 
 	"golang.org/x/sync/errgroup"
 
@@ -42,7 +43,7 @@ func (s *supervisor) plan(define func(project.Config) (*trust.Definition, error)
 		return err
 	}
 	s.spec.Boot.Launchers = s.agents.Names()
-	if err := s.planImage(); err != nil {
+	if err := errors.Join(s.planImage(), s.mountHostCaches()); err != nil {
 		return err
 	}
 	return s.spec.Confine(s.host)

@@ -20,6 +20,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/image"
 	"github.com/agentbox-cli/agentbox/internal/launch"
 	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/registry"
 	"github.com/agentbox-cli/agentbox/internal/sandbox"
 	"github.com/agentbox-cli/agentbox/internal/spec"
 	"github.com/agentbox-cli/agentbox/internal/state"
@@ -49,6 +50,7 @@ type supervisor struct {
 	// These are set while the sandbox starts, and fixed once started is closed.
 	engine      *engine.Engine
 	image       image.Recipe
+	hostCaches  []registry.HostCache
 	host        spec.Host
 	spec        *spec.Spec
 	agents      agent.Catalog

@@ -61,6 +61,8 @@ type File struct {
 	Data []byte
 	// Mode defaults to 0644.
 	Mode fs.FileMode `json:",omitempty"`
+	// Append puts Data after what the file holds, if it exists.
+	Append bool `json:",omitempty"`
 }
 
 // Exec starts a process in a session of its own.
