@@ -24,10 +24,6 @@ services:
     volumes:
       - cache:/var/cache/agentbox
 
-volumes:
-  cache:
-    labels: {agentbox.role: cache}
-
 x-agentbox:
   toolchains:
     go: [golang-go]

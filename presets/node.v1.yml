@@ -25,10 +25,6 @@ services:
     volumes:
       - cache:/var/cache/agentbox
 
-volumes:
-  cache:
-    labels: {agentbox.role: cache}
-
 x-agentbox:
   toolchains:
     node: [nodejs, npm, g++]

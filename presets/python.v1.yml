@@ -23,10 +23,6 @@ services:
     volumes:
       - cache:/var/cache/agentbox
 
-volumes:
-  cache:
-    labels: {agentbox.role: cache}
-
 x-agentbox:
   toolchains:
     python: [python3, python3-dev, python3-pip, python3-venv, python-is-python3]

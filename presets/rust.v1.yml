@@ -20,10 +20,6 @@ services:
     volumes:
       - cache:/var/cache/agentbox
 
-volumes:
-  cache:
-    labels: {agentbox.role: cache}
-
 x-agentbox:
   toolchains:
     rust: [cargo, rustc, rustfmt, rust-clippy]

@@ -6,6 +6,10 @@ services:
       network: host
     pids_limit: 4096
 
+volumes:
+  cache: # the presets mount it
+    labels: {agentbox.role: cache}
+
 x-agentbox:
   sudo: false
   host_caches: false

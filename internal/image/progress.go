@@ -21,8 +21,8 @@ const (
 // showing runs long work that writes a log. A terminal sees its latest line, and a failure its last ones.
 func showing(ctx context.Context, streams ui.Streams, title string, work func(log io.Writer) error) error {
 	log := &tail{show: func(string) {}}
-	if streams.Err != nil && ui.IsTerminal(streams.Err) {
-		streams.Notice("%s; later runs reuse it", title)
+	streams.Notice("%s; later runs reuse it", title)
+	if ui.IsTerminal(streams.Err) {
 		log.show = func(line string) {
 			width, _, _ := term.GetSize(int(streams.Err.Fd()))
 			fmt.Fprint(streams.Err, "\r"+ansi.EraseLineRight+ansi.Truncate(line, max(width-1, 20), ""))
