@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -58,18 +59,27 @@ func (e engine) call(method, path string, in, out any) error {
 // countContainers counts those with a label, in any state.
 func (e engine) countContainers(label string) (int, error) {
 	var containers []struct{}
-	filter := url.QueryEscape(fmt.Sprintf(`{"label":[%q]}`, label))
-	err := e.call("GET", "/containers/json?all=1&filters="+filter, nil, &containers)
+	err := e.call("GET", "/containers/json?all=1&"+labelled(label), nil, &containers)
 	return len(containers), err
+}
+
+func (e engine) removeVolumes(label string) error {
+	var list struct{ Volumes []struct{ Name string } }
+	err := e.call("GET", "/volumes?"+labelled(label), nil, &list)
+	for _, volume := range list.Volumes {
+		err = errors.Join(err, e.call("DELETE", "/volumes/"+volume.Name, nil, nil))
+	}
+	return err
+}
+
+func labelled(label string) string {
+	return "filters=" + url.QueryEscape(fmt.Sprintf(`{"label":[%q]}`, label))
 }
 
 // container is what the benchmark reads of a running one.
 type container struct {
 	ID     string
-	Config struct {
-		Image  string
-		Labels map[string]string
-	}
+	Config struct{ Image string }
 	State  struct{ Pid int }
 	Mounts []struct {
 		Type, Name, Source, Destination string

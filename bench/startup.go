@@ -44,7 +44,7 @@ func (w *workspace) race(settle func() error, contenders ...*contender) error {
 
 func measureCold(w *workspace) ([]row, error) {
 	ours := w.contender(w.agentbox(), "run", "--", "true")
-	docker := w.contender(append([]string{"docker"}, w.twin.dockerRunArgs()...)...)
+	docker := w.contender(append([]string{"docker"}, w.dockerRunArgs()...)...)
 	floor := &contender{run: w.createAndStart}
 	contenders := []*contender{ours, docker, floor}
 
@@ -73,7 +73,7 @@ func measureCold(w *workspace) ([]row, error) {
 }
 
 func (w *workspace) removeComposeNetwork() {
-	if err := w.engine.call("DELETE", "/networks/bench-"+w.twin.projectID+"_default", nil, nil); err != nil {
+	if err := w.engine.call("DELETE", "/networks/bench-"+w.projectID+"_default", nil, nil); err != nil {
 		status("%v", err)
 	}
 }

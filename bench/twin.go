@@ -13,8 +13,8 @@ const projectLabel = "agentbox.project"
 
 // twin describes a plain container with a sandbox's image, mounts, user and folder, for the baselines to run.
 type twin struct {
-	projectID, image, user, dir string
-	mounts                      []mount
+	image, user, dir string
+	mounts           []mount
 }
 
 // mount has the field names of the engine's API.
@@ -25,8 +25,7 @@ type mount struct {
 
 func (w *workspace) twinOf(sandbox container) twin {
 	t := twin{
-		projectID: sandbox.Config.Labels[projectLabel], image: sandbox.Config.Image,
-		user: fmt.Sprintf("%d:%d", w.user.UID, w.user.GID), dir: w.dir,
+		image: sandbox.Config.Image, user: fmt.Sprintf("%d:%d", w.user.UID, w.user.GID), dir: w.dir,
 	}
 	for _, m := range sandbox.Mounts {
 		if m.Type == "volume" {
@@ -37,10 +36,12 @@ func (w *workspace) twinOf(sandbox container) twin {
 	return t
 }
 
-func (t twin) label() string { return projectLabel + "=" + t.projectID }
+// label marks the containers of agentbox and of the baselines alike.
+func (w *workspace) label() string { return projectLabel + "=" + w.projectID }
 
-func (t twin) dockerRunArgs() []string {
-	args := []string{"run", "--rm", "--user", t.user, "--workdir", t.dir, "--label", t.label()}
+func (w *workspace) dockerRunArgs() []string {
+	t := w.twin
+	args := []string{"run", "--rm", "--user", t.user, "--workdir", t.dir, "--label", w.label()}
 	for _, m := range t.mounts {
 		args = append(args, "--mount", fmt.Sprintf("type=%s,source=%s,target=%s,readonly=%t", m.Type, m.Source, m.Target, m.ReadOnly))
 	}
@@ -60,8 +61,8 @@ func (w *workspace) composeCommand() ([]string, error) {
 			volumes[m.Source] = object{"external": true}
 		}
 	}
-	service := object{"image": t.image, "user": t.user, "working_dir": t.dir, "labels": []string{t.label()}, "volumes": mounts}
-	text, err := json.Marshal(object{"name": "bench-" + t.projectID, "services": object{"twin": service}, "volumes": volumes})
+	service := object{"image": t.image, "user": t.user, "working_dir": t.dir, "labels": []string{w.label()}, "volumes": mounts}
+	text, err := json.Marshal(object{"name": "bench-" + w.projectID, "services": object{"twin": service}, "volumes": volumes})
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +86,7 @@ func (w *workspace) createAndStart() error {
 	t := w.twin
 	request := object{
 		"Image": t.image, "Cmd": []string{"true"}, "User": t.user, "WorkingDir": t.dir,
-		"Labels": object{projectLabel: t.projectID}, "NetworkDisabled": true,
+		"Labels": object{projectLabel: w.projectID}, "NetworkDisabled": true,
 		"HostConfig": object{"Mounts": t.mounts, "NetworkMode": "none", "AutoRemove": true, "LogConfig": object{"Type": "none"}},
 	}
 	var created struct{ ID string }

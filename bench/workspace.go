@@ -24,6 +24,7 @@ type workspace struct {
 	user   harness.User
 	// scratch holds the binary, home and the baselines' files.
 	scratch, home, dir string
+	projectID          string
 	twin               twin
 }
 
@@ -37,6 +38,7 @@ func newWorkspace(ctx context.Context, o options) (w *workspace, err error) {
 	}
 	w.home = filepath.Join(w.scratch, "home")
 	w.dir = filepath.Join(w.home, "project")
+	w.projectID = w.user.ProjectID(w.dir)
 	return w, nil
 }
 
@@ -134,7 +136,7 @@ const calm = 100 * time.Millisecond
 // settle waits until no container of agentbox or of a baseline is left, so that no run pays for the previous one.
 func (w *workspace) settle() error {
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		left, err := w.engine.countContainers(w.twin.label())
+		left, err := w.engine.countContainers(w.label())
 		if err != nil || left == 0 {
 			time.Sleep(calm)
 			return err
@@ -148,13 +150,7 @@ func (w *workspace) close() {
 		status("kept: cd %s && HOME=%s %s run   # as uid %d", w.dir, w.home, w.agentbox(), w.user.UID)
 		return
 	}
-	w.ctx = context.WithoutCancel(w.ctx)
-	if w.twin.projectID != "" {
-		if _, err := w.output(w.agentbox(), "clean", "--yes", "--volumes"); err != nil {
-			status("%v", err)
-		}
-	}
-	if err := os.RemoveAll(w.scratch); err != nil {
+	if err := errors.Join(w.settle(), w.engine.removeVolumes(w.label()), os.RemoveAll(w.scratch)); err != nil {
 		status("%v", err)
 	}
 }

@@ -10,8 +10,6 @@ package harness
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -70,10 +68,7 @@ func (p *Project) Another(dir string) *Project {
 }
 
 // ID is the value of the label agentbox.project on the project's containers and volumes.
-func (p *Project) ID() string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%d:%s", p.User.UID, p.Dir))
-	return hex.EncodeToString(sum[:6])
-}
+func (p *Project) ID() string { return p.User.ProjectID(p.Dir) }
 
 // For returns the project with failures reported to a subtest.
 func (p *Project) For(t testing.TB) *Project {

@@ -1,6 +1,9 @@
 package harness
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,6 +27,12 @@ func DefaultUser() User {
 		return User{UID: 1001, GID: 1001}
 	}
 	return User{UID: os.Getuid(), GID: os.Getgid()}
+}
+
+// ProjectID is the id that agentbox gives the user's project at a real path.
+func (u User) ProjectID(root string) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%d:%s", u.UID, root))
+	return hex.EncodeToString(sum[:6])
 }
 
 // Credential makes a command run as the user. It is nil where users cannot be chosen.
