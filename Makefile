@@ -5,6 +5,7 @@ export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath -buildvcs=false)
 TAGS := prebuiltguest
 PREFIX ?= $(HOME)/.local
 WITH_ENGINE := scripts/engine.sh exec
+build-guest = GOOS=linux GOARCH=$(1) go build -ldflags '-s -w' -o internal/guestbin/prebuilt/agentbox-guest-$(1) ./cmd/agentbox-guest
 MAKEFLAGS += --no-print-directory
 
 .PHONY: build guests install run test lint bench deps engine engine-stop help
@@ -13,10 +14,8 @@ build: guests ## Build dist/agentbox
 	go build -tags $(TAGS) -ldflags '-s -w' -o dist/agentbox ./cmd/agentbox
 
 guests: ## Build the Linux programs that agentbox embeds
-	for arch in amd64 arm64; do \
-		GOOS=linux GOARCH=$$arch go build -ldflags '-s -w' \
-			-o internal/guestbin/prebuilt/agentbox-guest-$$arch ./cmd/agentbox-guest || exit; \
-	done
+	$(call build-guest,amd64)
+	$(call build-guest,arm64)
 
 # A rename, because running supervisors execute the old file.
 install: build ## Install to ~/.local/bin, or PREFIX/bin

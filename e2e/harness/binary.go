@@ -5,9 +5,11 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -18,6 +20,14 @@ var sharedDir string
 
 // Main runs a package's tests. Call it from TestMain.
 func Main(m *testing.M) {
+	// Commands start as from a user's shell, also when the tests run under nohup or as a background job:
+	// a child inherits an ignored signal, but not a caught one.
+	for _, inherited := range []os.Signal{syscall.SIGHUP, syscall.SIGINT} {
+		if signal.Ignored(inherited) {
+			signal.Notify(make(chan os.Signal, 1), inherited)
+		}
+	}
+	syscall.Umask(0o022)
 	var err error
 	if sharedDir, err = ScratchDir(); err != nil {
 		panic(err)
