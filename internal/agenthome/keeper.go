@@ -63,6 +63,7 @@ type Keeper struct {
 	watcher *fsnotify.Watcher
 
 	mu      sync.Mutex
+	booted  bool
 	agents  []*home
 	told    map[string]bool
 	notices []string
@@ -102,8 +103,16 @@ func Open(config Config) (*Keeper, error) {
 	return k, nil
 }
 
-// Start brings in the named agents' settings, history and login, and sends out what a crash left behind.
+// Start brings in the named agents' files, history and login, and sends out what a crash left behind.
 func (k *Keeper) Start(installed []string) { k.bringIn(installed, restoring) }
+
+// Booted completes Start with the settings files, for which Missing has to work.
+func (k *Keeper) Booted() {
+	k.mu.Lock()
+	k.booted = true
+	k.mu.Unlock()
+	k.each(func(h *home) { h.importSettings(restoring) })
+}
 
 // Attach catches up with the host before a session joins.
 func (k *Keeper) Attach(installed []string) { k.bringIn(installed, glancing) }
@@ -164,8 +173,9 @@ func (k *Keeper) bringIn(names []string, level thoroughness) {
 				h.sendHistory()
 				h.fetchHistory(level)
 			}
-			// Last, because hooks may name imported files, and because it may wait for the sandbox to boot.
-			h.importSettings(level)
+			if k.booted { // last, because hooks may name imported files
+				h.importSettings(level)
+			}
 		})
 	}
 }
