@@ -18,7 +18,7 @@ import (
 
 func (g *guest) boot(config wire.Boot) (wire.Booted, error) {
 	g.config = config
-	if _, err := os.Stat(filepath.Join(config.Project, ".agentbox")); err != nil {
+	if _, err := os.Stat(filepath.Join(config.Project, ".agentbox")); config.Project != "" && err != nil {
 		return wire.Booted{}, fmt.Errorf("the Docker engine does not see the files in %s (%w); share that folder with its virtual machine, or use a local engine", config.Project, err)
 	}
 

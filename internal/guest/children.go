@@ -111,3 +111,12 @@ func (c *children) endAll() {
 		}
 	}
 }
+
+func (c *child) hasExited() bool {
+	select {
+	case <-c.exited:
+		return true
+	default:
+		return false
+	}
+}

@@ -4,8 +4,8 @@ package guest
 
 import (
 	"io"
-	"os"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -14,81 +14,137 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
-// exec runs one session. The stream carries its output down and its signals up;
-// input has a stream of its own, so a process that does not read still gets signals.
+// process is a child that Exec started, with its files and its followers.
+type process struct {
+	*child
+	info  wire.ProcessInfo
+	files *stdio
+	feed  *feed
+}
+
 func (g *guest) exec(stream *wire.Stream, request wire.Exec) error {
-	user := g.config.User
-	if request.Root {
-		user = wire.User{Name: "root", Home: "/root"}
+	user, err := g.account(request.User)
+	if err != nil {
+		return err
 	}
 	files, err := openStdio(request.Terminal, user)
 	if err != nil {
 		return err
 	}
-	defer files.close()
 	before := readLimitHits()
-	process, err := g.spawn(request, user, files)
+	started, err := g.spawn(request, user, files)
 	files.closeChildEnds()
 	if err != nil {
+		files.close()
 		return err
 	}
-	g.inputs.Store(process.pid, files.input)
-	defer g.inputs.Delete(process.pid)
+	if request.NoInput {
+		_ = files.input.Close()
+	}
+	p := &process{child: started, files: files, feed: newFeed(request.Keep), info: wire.ProcessInfo{
+		PID: started.pid, Argv: abridge(request.Argv), Dir: g.resolve(string(request.Dir), user), User: user.Name, Tag: request.Tag,
+		Terminal: request.Terminal != nil, Kept: request.Keep, Started: time.Now(),
+	}}
+	g.processes.add(p)
+	left := p.feed.join(stream, wire.Follow{PID: p.pid})
+	go func() {
+		exit := p.run(request.Timeout)
+		after := readLimitHits()
+		exit.HitProcessLimit, exit.HitMemoryLimit = after.processes > before.processes, after.memory > before.memory
+		g.processes.retire(p)
+		p.feed.finish(exit)
+	}()
 
-	out := &frameWriter{stream: stream}
-	out.send(wire.KindReply, wire.Started{PID: process.pid})
-	go obey(stream, process, files)
-	var copying sync.WaitGroup
-	for _, output := range files.outputs {
-		copying.Go(func() { out.copy(output) })
+	<-left
+	if !request.Keep && !p.hasExited() {
+		hangUp(p.pid)
 	}
-
-	for running := true; running; {
-		select {
-		case <-process.stopped:
-			if files.isJob() {
-				out.send(wire.KindStopped, nil)
-			}
-		case <-process.exited:
-			running = false
-		}
-	}
-	// A process left in the background may keep the outputs open for good.
-	for _, output := range files.outputs {
-		_ = output.file.SetReadDeadline(time.Now())
-	}
-	copying.Wait()
-	after := readLimitHits()
-	out.send(wire.KindExit, wire.Exit{
-		Status:          process.status,
-		HitProcessLimit: after.processes > before.processes,
-		HitMemoryLimit:  after.memory > before.memory,
-	})
 	return nil
 }
 
-// obey passes signals and sizes on, and hangs up if the client goes away first.
-func obey(stream *wire.Stream, process *child, files *stdio) {
-	var frame wire.Frame
-	for {
-		err := frame.Read(stream, wire.MaxGuestFrame)
-		select {
-		case <-process.exited:
-			return
-		default:
+// abridge keeps a command line short enough to be listed in one frame.
+func abridge(argv []string) (short []string) {
+	room := wire.MaxGuestFrame / 4
+	for _, word := range argv {
+		if room <= 0 {
+			break
 		}
-		var name wire.Signal
-		var size wire.Size
-		switch {
-		case err != nil:
-			hangUp(process.pid)
-			return
-		case frame.Kind == wire.KindResize && frame.Decode(&size) == nil:
-			files.resize(size)
-		case frame.Kind == wire.KindSignal && frame.Decode(&name) == nil:
-			_ = syscall.Kill(signalTarget(process.pid, string(name)), unix.SignalNum(string(name)))
+		short, room = append(short, word[:min(len(word), room)]), room-len(word)-4
+	}
+	return short
+}
+
+// run passes the process's output on until it ends.
+func (p *process) run(timeout time.Duration) wire.Exit {
+	defer p.files.close()
+	var timedOut atomic.Bool
+	if timeout > 0 {
+		defer time.AfterFunc(timeout, func() {
+			if !p.hasExited() {
+				timedOut.Store(true)
+				family{p.pid: true}.kill()
+			}
+		}).Stop()
+	}
+	var copying sync.WaitGroup
+	for _, output := range p.files.outputs {
+		copying.Go(func() { p.feed.copy(output) })
+	}
+	for !p.hasExited() {
+		select {
+		case <-p.stopped:
+			if p.files.isJob() {
+				p.feed.stopped()
+			}
+		case <-p.exited:
 		}
 	}
+	// A process left in the background may keep the outputs open for good.
+	for _, output := range p.files.outputs {
+		_ = output.file.SetReadDeadline(time.Now())
+	}
+	copying.Wait()
+	return wire.Exit{Status: p.status, TimedOut: timedOut.Load()}
+}
+
+func (g *guest) follow(stream *wire.Stream, request wire.Follow) error {
+	p, err := g.processes.find(request.PID)
+	if err == nil {
+		<-p.feed.join(stream, request)
+	}
+	return err
+}
+
+// input has a stream of its own, so that a process which does not read holds nothing else up.
+func (g *guest) input(stream *wire.Stream, request wire.Input) error {
+	p, err := g.processes.find(request.PID)
+	if err != nil {
+		return err
+	}
+	if _, err := io.Copy(p.files.input, stream); err != nil {
+		return err
+	}
+	if !request.KeepOpen {
+		_ = p.files.input.Close()
+	}
+	return wire.Send(stream, wire.KindReply, nil)
+}
+
+func (g *guest) control(request wire.Control) (any, error) {
+	p, err := g.processes.find(request.PID)
+	ours := err == nil && !p.hasExited()
+	sig := unix.SignalNum(request.Signal)
+	switch {
+	case ours && request.Size != nil:
+		p.files.resize(*request.Size)
+	case ours && sig == syscall.SIGKILL:
+		family{p.pid: true}.kill()
+	case ours:
+		_ = syscall.Kill(signalTarget(p.pid, request.Signal), sig)
+	case request.PID <= 1 || request.Size != nil || syscall.Kill(request.PID, sig) != nil:
+		return nil, wire.ErrNoProcess
+	}
+	return nil, nil
 }
 
 // signalTarget is the process group for the signals that a terminal sends, and else the process.
@@ -98,57 +154,4 @@ func signalTarget(pid int, name string) int {
 		return -pid
 	}
 	return pid
-}
-
-func (g *guest) feedInput(stream *wire.Stream, process wire.Started) error {
-	if found, running := g.inputs.LoadAndDelete(process.PID); running {
-		input := found.(io.WriteCloser)
-		_, _ = io.Copy(input, stream) // a process need not read all of its input
-		_ = input.Close()
-	}
-	return nil
-}
-
-// frameWriter lets several goroutines write whole frames to one stream. It drops
-// them once the client is gone, so that the process is never blocked on its way out.
-type frameWriter struct {
-	mutex  sync.Mutex
-	stream *wire.Stream
-}
-
-func (w *frameWriter) send(kind wire.Kind, value any) {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	_ = wire.Send(w.stream, kind, value)
-}
-
-func (w *frameWriter) copy(output output) {
-	frame := make([]byte, 64<<10)
-	forward := func(n int) {
-		wire.PutHeader(frame[:wire.HeaderSize+n], output.kind)
-		w.mutex.Lock()
-		defer w.mutex.Unlock()
-		_, _ = w.stream.Write(frame[:wire.HeaderSize+n])
-	}
-	for {
-		n, err := output.file.Read(frame[wire.HeaderSize:])
-		if err != nil {
-			break
-		}
-		forward(n)
-	}
-	// Take what was written before the process ended: at most the largest pipe's worth.
-	for left := 1 << 20; left > 0; {
-		n := readWithoutWaiting(output.file, frame[wire.HeaderSize:])
-		if n <= 0 {
-			return
-		}
-		forward(n)
-		left -= n
-	}
-}
-
-func readWithoutWaiting(file *os.File, buffer []byte) (n int) {
-	control(file, func(fd int) { n, _ = syscall.Read(fd, buffer) })
-	return n
 }

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -27,7 +28,7 @@ const (
 )
 
 // modes are the other jobs of the guest's binary, by their first argument.
-var modes = map[string]func(args []string) error{jobMode: runJob}
+var modes = map[string]func(args []string) error{jobMode: runJob, wire.LastingMode: serveLasting, wire.BridgeMode: bridge}
 
 // Main picks a job from the name and arguments that the binary was started with.
 func Main(args []string) int {
@@ -51,46 +52,79 @@ func Main(args []string) int {
 }
 
 type guest struct {
-	link     *wire.Link
-	children *children
+	link      atomic.Pointer[wire.Link]
+	children  *children
+	processes processes
+	deadline  *time.Timer
 	// config, groups and powers are set by boot, before any other call.
 	config wire.Boot
 	groups []uint32
 	powers powers
 
-	inputs    sync.Map // process id → *os.File that feeds its stdin
 	hostPorts sync.Map // port → struct{}
+}
+
+func newGuest() *guest {
+	runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), maxCores))
+	// Caught, not ignored: sessions would inherit an ignored signal.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGABRT)
+	return &guest{children: watchChildren()}
 }
 
 // serve answers the supervisor until the channel ends, and the container with it.
 func serve() error {
-	runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), maxCores))
 	conn, err := newStdioConn()
 	if err != nil {
 		return err
 	}
-	g := &guest{link: wire.NewLink(conn, wire.Callee, wire.MaxFrame), children: watchChildren()}
+	g := newGuest()
+	g.waitUntil(g.answer(conn).Done())
+	return nil
+}
 
+// waitUntil ends every process when done is closed, or when the engine stops the container.
+func (g *guest) waitUntil(done <-chan struct{}) {
 	stop := make(chan os.Signal, 1)
 	signal.Notify(stop, syscall.SIGTERM)
-	// Caught, not ignored: sessions would inherit an ignored signal.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGABRT)
+	select {
+	case <-done:
+	case <-stop:
+	}
+	g.children.endAll()
+}
 
-	go g.link.Serve(wire.Handlers{
+// answer makes conn the channel.
+func (g *guest) answer(conn net.Conn) *wire.Link {
+	link := wire.NewLink(conn, wire.Callee, wire.MaxFrame)
+	if earlier := g.link.Swap(link); earlier != nil {
+		_ = earlier.Close()
+	}
+	go link.Serve(wire.Handlers{
 		wire.OpBoot:     wire.Unary(g.boot),
-		wire.OpExec:     wire.Streaming(g.exec),
-		wire.OpStdin:    wire.Streaming(g.feedInput),
 		wire.OpHostPort: wire.Unary(func(port uint16) (any, error) { return nil, g.listenForHost(port) }),
 		wire.OpConnect:  wire.Streaming(connect),
 		wire.OpEndAll:   wire.Unary(func(any) (any, error) { g.children.endAll(); return nil, nil }),
 		wire.OpFiles:    wire.Unary(func(files []wire.File) (any, error) { return nil, writeFiles(files) }),
+		wire.OpDeadline: wire.Unary(g.setDeadline),
+
+		wire.OpExec:      wire.Streaming(g.exec),
+		wire.OpFollow:    wire.Streaming(g.follow),
+		wire.OpInput:     wire.Streaming(g.input),
+		wire.OpControl:   wire.Unary(g.control),
+		wire.OpProcesses: wire.Streaming(g.listProcesses),
+
+		wire.OpReadFile:  g.fileOp(readFile),
+		wire.OpWriteFile: g.fileOp(receiveFile),
+		wire.OpStat:      g.fileOp(stat),
+		wire.OpList:      g.fileOp(list),
+		wire.OpMakeDir:   g.fileOp(makeDir),
+		wire.OpMove:      g.fileOp(move),
+		wire.OpRemove:    g.fileOp(remove),
+		wire.OpPack:      g.fileOp(pack),
+		wire.OpUnpack:    g.fileOp(unpack),
+		wire.OpWatch:     wire.Streaming(g.watch),
 	})
-	select {
-	case <-g.link.Done():
-	case <-stop:
-	}
-	g.children.endAll()
-	return nil
+	return link
 }
 
 // reserveThreads leaves idle threads with the runtime, which would abort if it

@@ -18,10 +18,14 @@ func hangUp(leader int) {
 		_ = syscall.Kill(pid, syscall.SIGCONT)
 	}
 	time.Sleep(gracePeriod)
+	family.kill()
+}
+
+func (f family) kill() {
 	// Stop them before the kill, so that none forks into the room that a dead one leaves.
 	const rounds = 20
 	for range rounds {
-		members := family.members()
+		members := f.members()
 		if len(members) == 0 {
 			return
 		}

@@ -43,7 +43,7 @@ func (g *guest) startLaunchers() error {
 
 func (g *guest) prepareLaunch(request wire.LaunchRequest) (wire.Launch, error) {
 	var plan wire.Launch
-	if err := g.link.Call(context.Background(), wire.OpLaunch, request, &plan); err != nil {
+	if err := g.link.Load().Call(context.Background(), wire.OpLaunch, request, &plan); err != nil {
 		return plan, err
 	}
 	err := writeFiles(plan.Files)

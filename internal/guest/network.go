@@ -74,7 +74,7 @@ func originalDestination(conn *net.TCPConn) (netip.AddrPort, error) {
 }
 
 func (g *guest) passUp(conn net.Conn, target wire.Dial) {
-	stream, err := g.link.Open(context.Background(), wire.OpDial, target)
+	stream, err := g.link.Load().Open(context.Background(), wire.OpDial, target)
 	if err != nil {
 		wire.Abort(conn)
 		return

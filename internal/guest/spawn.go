@@ -22,15 +22,15 @@ const (
 
 func (g *guest) spawn(request wire.Exec, user wire.User, files *stdio) (*child, error) {
 	env := environ(os.Environ(), []string{"HOME=" + user.Home, "USER=" + user.Name, "LOGNAME=" + user.Name, "SHELL=" + loginShell()}, request.Env)
-	if !request.Root { // the versions that the project pins, and what the user installed
+	if request.User != wire.Root { // the versions that the project pins, and what the user installed
 		env["PATH"] = user.Home + "/.local/share/mise/shims:" + user.Home + "/.local/bin:" + env["PATH"]
 	}
 	if name, set := env["TERM"]; set && !knownTerminal(name) {
 		env["TERM"] = "xterm-256color"
 	}
-	dir := string(request.Dir)
+	dir := g.resolve(string(request.Dir), user)
 	if _, err := os.Stat(dir); err != nil {
-		return nil, fmt.Errorf("%s is not there in the sandbox, as it lies in a masked folder; start from another folder", dir)
+		return nil, fmt.Errorf("cannot start in a folder that the sandbox lacks, or masks: %w; start from another", err)
 	}
 	env["PWD"] = dir
 
@@ -56,7 +56,7 @@ func (g *guest) spawn(request wire.Exec, user wire.User, files *stdio) (*child, 
 	}
 
 	onThread := g.powers.confined
-	if request.Root {
+	if request.User == wire.Root {
 		onThread = func(job func()) { job() }
 	}
 	process, err := g.children.start(func() (pid int, err error) {

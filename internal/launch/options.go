@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/agentbox-cli/agentbox/internal/ui"
+	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
 // Options are the flags and arguments of `agentbox run`.
@@ -36,14 +37,19 @@ func (o *Options) Bind(flags *pflag.FlagSet) {
 
 func (o *Options) startsNew() bool { return o.New || o.Build || o.BuildNoCache }
 
-func (o *Options) asRoot() bool { return o.User == "root" || o.User == "0" }
+func (o *Options) user() string {
+	if o.User == wire.Root || o.User == "0" {
+		return wire.Root
+	}
+	return ""
+}
 
 func (o *Options) check() error {
 	var err error
 	switch {
 	case o.Container != "" && o.startsNew():
 		err = errors.New("--container joins a running sandbox, while --new and the build flags start another; use one or the other")
-	case o.User != "" && !o.asRoot() && o.User != strconv.Itoa(os.Getuid()):
+	case o.User != "" && o.user() == "" && o.User != strconv.Itoa(os.Getuid()):
 		err = fmt.Errorf("--user %s: a command runs as you, or as root; leave the flag out or use --user root", o.User)
 	}
 	for _, entry := range o.Env {

@@ -55,7 +55,7 @@ func Run(ctx context.Context, streams ui.Streams, st state.Dir, options Options)
 		Argv: l.Command,
 		Env:  slices.Concat(session.Env(), welcome.Env, l.variables()),
 		Dir:  []byte(dir),
-		Root: l.asRoot(),
+		User: l.user(),
 	}, welcome.Prepare)
 	l.tellLimits(exit)
 	if err := l.leave(ctx, box); err != nil {

@@ -1,7 +1,6 @@
 package release
 
 import (
-	"archive/tar"
 	"bufio"
 	"context"
 	"errors"
@@ -14,6 +13,8 @@ import (
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
+
+	"github.com/agentbox-cli/agentbox/internal/tarball"
 )
 
 // The largest agent unpacks to about 420 MB, and the one with the most files has a few thousand.
@@ -85,70 +86,12 @@ func extractTarGz(packed io.Reader, top string, root *os.Root) error {
 	if err != nil {
 		return err
 	}
-	archive, room := tar.NewReader(unzipped), int64(maxUnpackedSize)
-	for range maxEntries {
-		header, err := archive.Next()
-		if errors.Is(err, io.EOF) {
-			// gzip checks its own sum at the very end, the only check where the maker publishes none.
-			if _, err = io.CopyN(io.Discard, unzipped, bufferSize); errors.Is(err, io.EOF) {
-				return nil
-			}
-			return err
-		} else if err != nil {
-			return err
-		}
-		if room -= header.Size; room < 0 {
-			return fmt.Errorf("it unpacks to more than the limit of %d GiB", maxUnpackedSize>>30)
-		}
-		if err := extractEntry(header, archive, top, root); err != nil {
-			return fmt.Errorf("%q: %w", header.Name, err)
-		}
-	}
-	return fmt.Errorf("it holds more than the limit of %d files", maxEntries)
-}
-
-func extractEntry(header *tar.Header, content io.Reader, top string, root *os.Root) error {
-	if !filepath.IsLocal(header.Name) {
-		return errors.New("the path leaves the archive")
-	}
-	name, wanted := below(top, header.Name)
-	if !wanted || header.Typeflag == tar.TypeXGlobalHeader {
-		return nil
-	}
-	if err := root.MkdirAll(path.Dir(name), 0o755); err != nil {
+	if err := tarball.Unpack(unzipped, root, tarball.Rules{Top: top, MaxBytes: maxUnpackedSize, MaxEntries: maxEntries}); err != nil {
 		return err
 	}
-	switch header.Typeflag {
-	case tar.TypeDir:
-		return root.MkdirAll(name, 0o755)
-	case tar.TypeReg:
-		// Of the archive's mode, only "executable" is kept.
-		mode := fs.FileMode(0o644)
-		if header.Mode&0o111 != 0 {
-			mode = 0o755
-		}
-		file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
-		if err != nil {
-			return err
-		}
-		_, err = io.Copy(file, content)
-		return errors.Join(err, file.Close())
-	case tar.TypeSymlink:
-		if path.IsAbs(header.Linkname) || !filepath.IsLocal(path.Join(path.Dir(name), header.Linkname)) {
-			return errors.New("the link leaves the archive")
-		}
-		return root.Symlink(header.Linkname, name)
-	case tar.TypeLink:
-		original, _ := below(top, header.Linkname)
-		return root.Link(original, name)
+	// gzip checks its own sum at the very end, the only check where the maker publishes none.
+	if _, err = io.CopyN(io.Discard, unzipped, bufferSize); errors.Is(err, io.EOF) {
+		return nil
 	}
-	return errors.New("it is neither a file, a folder nor a link")
-}
-
-// below returns name relative to the folder top, and whether it lies there.
-func below(top, name string) (string, bool) {
-	if top == "" {
-		return path.Clean(name), true
-	}
-	return strings.CutPrefix(path.Clean(name), path.Clean(top)+"/")
+	return err
 }

@@ -22,16 +22,13 @@ const describeTimeout = 15 * time.Second
 // Sandbox is a connection to one sandbox's supervisor.
 type Sandbox struct {
 	wire.Info
-	link *wire.Link
+	Guest
 }
 
 // Over uses a connection to a supervisor. Its Info is empty.
 func Over(conn net.Conn) *Sandbox {
-	return &Sandbox{link: wire.NewLink(conn, wire.Caller, wire.MaxFrame)}
+	return &Sandbox{Guest: GuestOver(wire.NewLink(conn, wire.Caller, wire.MaxFrame))}
 }
-
-// OverLink is how a supervisor runs a process of its own in the guest.
-func OverLink(link *wire.Link) *Sandbox { return &Sandbox{link: link} }
 
 // Dial connects to the supervisor at a socket. It returns nil if that sandbox has ended.
 func Dial(ctx context.Context, socket Socket) (*Sandbox, error) {

@@ -16,15 +16,25 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
+// Sandbox is what a session needs of a sandbox.
+type Sandbox interface {
+	Start(context.Context, wire.Exec) (sandbox.Process, error)
+	Input(context.Context, wire.Input, io.Reader) error
+	Signal(ctx context.Context, pid int, sig syscall.Signal) error
+	Resize(ctx context.Context, pid int, size wire.Size) error
+}
+
 type session struct {
+	ctx      context.Context
+	box      Sandbox
 	terminal *terminal
-	process  *sandbox.Process
+	process  sandbox.Process
 	hungUp   atomic.Bool
 }
 
 // Run runs a process to its end. The terminal is as it was when Run returns.
-func Run(ctx context.Context, box *sandbox.Sandbox, request wire.Exec, streams ui.Streams) (wire.Exit, error) {
-	s := &session{terminal: newTerminal(streams)}
+func Run(ctx context.Context, box Sandbox, request wire.Exec, streams ui.Streams) (wire.Exit, error) {
+	s := &session{ctx: ctx, box: box, terminal: newTerminal(streams)}
 	signals := make(chan os.Signal, 16)
 	// A signal that the caller ignores, as under nohup, stays ignored.
 	for _, sig := range s.relayedSignals() {
@@ -45,7 +55,7 @@ func Run(ctx context.Context, box *sandbox.Sandbox, request wire.Exec, streams u
 	}
 	input, stopInput := s.terminal.input()
 	defer stopInput()
-	go s.feed(ctx, input)
+	go s.feed(input)
 	done := make(chan struct{})
 	defer close(done)
 	go s.relay(signals, done)
@@ -65,16 +75,27 @@ func isBrokenOutput(err error) bool {
 	return errors.As(err, &file) && errors.Is(err, syscall.EPIPE)
 }
 
-func (s *session) feed(ctx context.Context, input io.Reader) {
-	stdin, err := s.process.Stdin(ctx)
-	if err != nil {
-		return // Wait reports the lost connection
-	}
-	defer stdin.Close()
+// feed, signal and resize report no failure: Wait shows a lost connection, and a process need not read its input.
+func (s *session) feed(input io.Reader) {
+	err := s.box.Input(s.ctx, wire.Input{PID: s.process.PID()}, endOnError{input})
 	// A raw terminal has no end of input, other than being closed.
-	if _, err := io.Copy(stdin, input); s.terminal.typed && (err == nil || errors.Is(err, syscall.EIO)) {
+	if s.terminal.typed && err == nil {
 		s.hangUp()
 	}
+}
+
+func (s *session) signal(sig syscall.Signal) { _ = s.box.Signal(s.ctx, s.process.PID(), sig) }
+func (s *session) resize()                   { _ = s.box.Resize(s.ctx, s.process.PID(), s.terminal.size()) }
+
+// endOnError treats a stdin that cannot be read, such as nohup's or a closed terminal's, as one that has ended.
+type endOnError struct{ io.Reader }
+
+func (e endOnError) Read(data []byte) (int, error) {
+	n, err := e.Reader.Read(data)
+	if errors.As(err, new(*os.PathError)) {
+		err = io.EOF
+	}
+	return n, err
 }
 
 func (s *session) hangUp() {
@@ -103,13 +124,13 @@ func (s *session) relay(signals <-chan os.Signal, done <-chan struct{}) {
 			switch sig := received.(syscall.Signal); {
 			case sig == syscall.SIGPIPE:
 			case sig == syscall.SIGWINCH:
-				s.process.Resize(s.terminal.size())
+				s.resize()
 			case sig == syscall.SIGHUP && s.terminal.present():
 				s.hangUp()
 			case sig == syscall.SIGTSTP:
 				s.suspendBoth()
 			default:
-				s.process.Signal(sig)
+				s.signal(sig)
 			}
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// settle is long enough for a signal to land, or for a short message to be sent.
+// settle is long enough for a signal to land.
 const settle = 100 * time.Millisecond
 
 // suspendJob follows a process that Ctrl-Z stopped: the user gets their shell
@@ -21,8 +21,8 @@ func (s *session) suspendJob() {
 	s.terminal.restore()
 	stopUntilContinued(0, syscall.SIGTSTP)
 	_ = s.terminal.makeRaw() // after `bg`, this waits for `fg`
-	s.process.Resize(s.terminal.size())
-	s.process.Signal(syscall.SIGCONT)
+	s.resize()
+	s.signal(syscall.SIGCONT)
 }
 
 // suspendBoth handles a Ctrl-Z that reached this process, because the terminal is not raw.
@@ -30,10 +30,9 @@ func (s *session) suspendBoth() {
 	if leader, _ := unix.Getsid(0); leader == syscall.Getpgrp() {
 		return // no shell would resume us
 	}
-	s.process.Signal(syscall.SIGSTOP)
-	time.Sleep(settle)
+	s.signal(syscall.SIGSTOP)
 	stopUntilContinued(os.Getpid(), syscall.SIGSTOP)
-	s.process.Signal(syscall.SIGCONT)
+	s.signal(syscall.SIGCONT)
 }
 
 func stopUntilContinued(target int, sig syscall.Signal) {

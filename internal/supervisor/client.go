@@ -29,16 +29,18 @@ func (s *supervisor) serve(conn net.Conn, isCreator bool) {
 		c.count()
 	}
 	s.clients.Go(func() {
-		c.link.Serve(wire.Handlers{
+		handlers := wire.Handlers{
 			wire.OpDescribe: wire.Unary(c.describe),
 			wire.OpAttach:   wire.Unary(c.attach),
 			wire.OpDetach:   wire.Unary(c.detach),
 			wire.OpAnswer:   wire.Unary(c.answer),
 			wire.OpStop:     wire.Unary(c.stop),
 			wire.OpNetwork:  wire.Unary(c.network),
-			wire.OpExec:     c.relayProcess,
-			wire.OpStdin:    c.relay,
-		})
+		}
+		for _, op := range wire.Relayed {
+			handlers[op] = c.relay
+		}
+		c.link.Serve(handlers)
 		_ = c.link.Close()
 		// Questions and progress were on the creator's terminal, so its leaving ends the start.
 		if isCreator && !s.hasStarted() {
@@ -162,11 +164,9 @@ func (c *client) relay(stream *wire.Stream, request *wire.Frame) error {
 	if !c.hasStarted() || c.startErr != nil {
 		return errors.New("the sandbox is not running")
 	}
+	if request.Kind == wire.OpExec || request.Kind == wire.OpFollow {
+		c.running.RLock()
+		defer c.running.RUnlock()
+	}
 	return c.guest.Relay(stream, request)
-}
-
-func (c *client) relayProcess(stream *wire.Stream, request *wire.Frame) error {
-	c.running.RLock()
-	defer c.running.RUnlock()
-	return c.relay(stream, request)
 }

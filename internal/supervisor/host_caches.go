@@ -24,7 +24,7 @@ func (s *supervisor) mountHostCaches() (err error) {
 func feedCaches(s *supervisor) (concern, error) {
 	marker := s.State.Project(s.Project.ID).Path("host-caches-fed")
 	run := func(argv []string) {
-		process, err := sandbox.OverLink(s.guest).Start(s.ctx, wire.Exec{Argv: argv, Dir: []byte("/")})
+		process, err := sandbox.GuestOver(s.guest).Start(s.ctx, wire.Exec{Argv: argv, Dir: []byte("/")})
 		var exit wire.Exit
 		if err == nil {
 			exit, err = process.Wait(sandbox.Output{Stdout: io.Discard, Stderr: io.Discard, Stopped: process.HangUp})

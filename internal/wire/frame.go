@@ -24,8 +24,6 @@ const (
 	KindStderr                  // bytes
 	KindStopped                 // JSON null: the process was suspended
 	KindExit                    // JSON: Exit
-	KindSignal                  // JSON: Signal
-	KindResize                  // JSON: Size
 )
 
 const (
@@ -93,15 +91,6 @@ func (f *Frame) Decode(value any) error {
 	}
 	return remote
 }
-
-// RemoteError is a failure that the other side reported.
-type RemoteError struct {
-	Message string
-	// Status is the exit status that a shell would give, or 0 if there is no usual one.
-	Status int `json:",omitempty"`
-}
-
-func (e *RemoteError) Error() string { return e.Message }
 
 // Words is a list of strings that survives JSON byte for byte: arguments,
 // variables and paths need not be UTF-8.

@@ -8,16 +8,23 @@ const (
 	BinPath   = "/opt/agentbox/bin"
 )
 
+// First arguments of the guest's binary.
+const (
+	// LastingMode, followed by a duration, is a guest that outlives its channel until that deadline.
+	LastingMode = "lasting"
+	// BridgeMode, run through the engine's exec, is a new channel to a lasting guest.
+	BridgeMode = "bridge"
+)
+
 // Calls to the guest. A running sandbox outlives an update of the CLI, so the
 // numbers of all operations stay as they are.
 const (
 	OpBoot     Kind = 32 // Boot → Booted
-	OpExec     Kind = 33 // Exec → Started, then frames both ways until KindExit
-	OpStdin    Kind = 34 // Started, then the process's input as raw bytes
 	OpHostPort Kind = 35 // a port to listen on and pass up as ("localhost", port)
 	OpConnect  Kind = 36 // a port on the sandbox's loopback → reply, then raw bytes
 	OpEndAll   Kind = 37 // replies when no process but the guest is left
 	OpFiles    Kind = 38 // []File to write
+	OpDeadline Kind = 39 // the time.Duration left to a program's sandbox, or 0 for no end
 )
 
 // Calls from the guest to the supervisor.
@@ -29,8 +36,10 @@ const (
 // Boot sets the container up. It is the first call, and no process runs before it.
 type Boot struct {
 	User User
-	// Project must show its .agentbox folder, or the engine does not see the host's files.
+	// Project, if any, must show its .agentbox folder, or the engine does not see the host's files.
 	Project string
+	// WorkDir is where relative paths start. It defaults to Project, and then to the home folder.
+	WorkDir string
 	// Files are written as root.
 	Files []File
 	// Volumes are mount points to hand to the user while they are empty.
@@ -63,41 +72,6 @@ type File struct {
 	Mode fs.FileMode `json:",omitempty"`
 	// Append puts Data after what the file holds, if it exists.
 	Append bool `json:",omitempty"`
-}
-
-// Exec starts a process in a session of its own.
-type Exec struct {
-	// Argv is empty for a login shell.
-	Argv Words
-	// Env is added to the container's variables. Later entries win.
-	Env Words
-	Dir []byte
-	// Root runs the process as root, with the capabilities that a package manager needs.
-	Root     bool
-	Terminal *Terminal `json:",omitempty"`
-}
-
-// Terminal says which of the process's standard files are a terminal. The others are pipes.
-type Terminal struct {
-	Size                  Size
-	Stdin, Stdout, Stderr bool
-}
-
-// Size is a terminal's size.
-type Size struct{ Rows, Cols, Width, Height uint16 }
-
-// Started identifies a running process.
-type Started struct{ PID int }
-
-// Signal is a signal's name, such as SIGINT, since the numbers differ between systems.
-type Signal string
-
-// Exit is the last frame of an Exec.
-type Exit struct {
-	// Status is the exit code, or 128 plus the number of the signal that ended the process.
-	Status int
-	// HitProcessLimit and HitMemoryLimit tell what the sandbox ran into meanwhile.
-	HitProcessLimit, HitMemoryLimit bool `json:",omitempty"`
 }
 
 // Dial is an outbound connection, to a name or to the bare address that a program used.

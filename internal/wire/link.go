@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -83,14 +84,7 @@ func (l *Link) Start(ctx context.Context, op Kind, request, reply any) (*Stream,
 		return nil, err
 	}
 	defer context.AfterFunc(ctx, func() { Abort(stream) })()
-	if reply == nil {
-		reply = new(any)
-	}
-	var frame Frame
-	if err = frame.Read(stream, l.maxFrame); err == nil {
-		err = frame.Decode(reply)
-	}
-	if err != nil {
+	if err := l.Receive(stream, reply); err != nil {
 		Abort(stream)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
@@ -98,6 +92,36 @@ func (l *Link) Start(ctx context.Context, op Kind, request, reply any) (*Stream,
 		return nil, err
 	}
 	return stream, nil
+}
+
+// Receive reads one reply.
+func (l *Link) Receive(stream *Stream, reply any) error {
+	if reply == nil {
+		reply = new(any)
+	}
+	var frame Frame
+	if err := frame.Read(stream, l.maxFrame); err != nil {
+		return err
+	}
+	return frame.Decode(reply)
+}
+
+// Upload sends a request and then body, and waits for the reply. If body fails, the other side sees a failure too.
+func (l *Link) Upload(ctx context.Context, op Kind, request any, body io.Reader, reply any) error {
+	stream, err := l.Open(ctx, op, request)
+	if err != nil {
+		return err
+	}
+	defer Abort(stream)
+	defer context.AfterFunc(ctx, func() { Abort(stream) })()
+	buffer := buffers.Get().(*[64 << 10]byte)
+	defer buffers.Put(buffer)
+	// A reset means that the other side has replied early, and the reply says why.
+	if _, err := io.CopyBuffer(stream, struct{ io.Reader }{body}, buffer[:]); err != nil && !errors.Is(err, errStreamReset) {
+		return err
+	}
+	_ = stream.CloseWrite()
+	return cmp.Or(l.Receive(stream, reply), ctx.Err())
 }
 
 // Call sends a request and reads its reply.
@@ -135,9 +159,7 @@ func (l *Link) serve(stream *Stream, handlers Handlers) {
 		err = fmt.Errorf("operation %d is unknown to this sandbox, which another version of agentbox started; start a new one with `agentbox run --new`", request.Kind)
 	}
 	if err != nil {
-		remote := &RemoteError{Message: err.Error()}
-		errors.As(err, &remote)
-		_ = Send(stream, KindError, remote)
+		_ = Send(stream, KindError, asRemote(err))
 	}
 	release(stream)
 }

@@ -2,7 +2,7 @@ package wire
 
 import "time"
 
-// Calls from the CLI to a supervisor. It also relays OpExec and OpStdin to the guest.
+// Calls from the CLI to a supervisor.
 const (
 	OpDescribe Kind = 96  // → Info
 	OpAttach   Kind = 97  // Attach → Welcome; the sandbox then lives until OpDetach or the connection's end
@@ -28,6 +28,12 @@ type NetworkRule struct {
 	Action string `json:"action"`
 	Host   string `json:"host"`
 	Source string `json:"source"`
+}
+
+// Relayed are the guest's calls that a supervisor passes on from the CLI.
+var Relayed = []Kind{
+	OpExec, OpInput, OpFollow, OpControl, OpProcesses, OpConnect,
+	OpReadFile, OpWriteFile, OpStat, OpList, OpMakeDir, OpMove, OpRemove, OpPack, OpUnpack, OpWatch,
 }
 
 // Info describes a sandbox.

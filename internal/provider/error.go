@@ -1,0 +1,106 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/agentbox-cli/agentbox/internal/wire"
+)
+
+// Code identifies a kind of failure to programs.
+type Code string
+
+// The codes that the seam itself uses. The first digit is the area.
+const (
+	CodeUnknown     Code = "E0000"
+	CodeAuth        Code = "E1000"
+	CodeCreate      Code = "E2000"
+	CodeNoTemplate  Code = "E2001"
+	CodeQuota       Code = "E2002"
+	CodeBadTemplate Code = "E2004"
+	CodeNoSandbox   Code = "E2009"
+	CodeExec        Code = "E3000"
+	CodeTimeout     Code = "E3001"
+	CodeFile        Code = "E4000"
+	CodeNoFile      Code = "E4001"
+	CodePermission  Code = "E4002"
+	CodeConnection  Code = "E5001"
+	CodeNoProvider  Code = "E8001"
+	CodeConfig      Code = "E8002"
+	CodeConflict    Code = "E8003"
+	CodeUnsupported Code = "E8004"
+	CodeMissing     Code = "E8005"
+	CodeTrust       Code = "E8012"
+	CodeCallTimeout Code = "E8022"
+	CodeMismatch    Code = "E8030"
+)
+
+// ExitStatus is the status with which a command reports the code.
+func (c Code) ExitStatus() int {
+	switch c {
+	case CodeConfig, CodeTrust, CodeMismatch:
+		return 2
+	case CodeNoTemplate, CodeNoSandbox, CodeNoFile, CodeNoProvider, CodeMissing:
+		return 4
+	case CodeTimeout, CodeCallTimeout:
+		return 5
+	case CodeQuota:
+		return 6
+	}
+	if strings.HasPrefix(string(c), "E1") {
+		return 3
+	}
+	return 1
+}
+
+// Error is a failure with a code and a next step.
+type Error struct {
+	Code       Code   `json:"code"`
+	Message    string `json:"message"`
+	Suggestion string `json:"suggestion"`
+	Cause      error  `json:"-"`
+}
+
+func (e *Error) Error() string { return strings.TrimSuffix(e.Message+"; "+e.Suggestion, "; ") }
+func (e *Error) Unwrap() error { return e.Cause }
+
+// NoSandbox is the error for an id that is unknown or has ended.
+func NoSandbox(id string) *Error {
+	return &Error{Code: CodeNoSandbox, Message: fmt.Sprintf("there is no sandbox %q", id), Suggestion: "it may have timed out; `agentbox sandbox list` shows the live ones"}
+}
+
+// Unsupported is the error for a feature that a provider lacks.
+func Unsupported(provider string, feature Feature) *Error {
+	return &Error{
+		Code: CodeUnsupported, Message: fmt.Sprintf("provider %s does not support %s", provider, feature),
+		Suggestion: "choose another with --provider", Cause: errors.ErrUnsupported,
+	}
+}
+
+// Classify gives any error a code. Messages end in "; next step", which becomes the suggestion.
+func Classify(err error) *Error {
+	var known *Error
+	if errors.As(err, &known) {
+		return known
+	}
+	classified := &Error{Code: CodeUnknown, Message: err.Error(), Suggestion: "run it again with --verbose to see more", Cause: err}
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		classified.Code, classified.Suggestion = CodeNoFile, "check the path"
+	case errors.Is(err, fs.ErrPermission):
+		classified.Code, classified.Suggestion = CodePermission, "use another path or user"
+	case errors.Is(err, fs.ErrExist):
+		classified.Code, classified.Suggestion = CodeFile, "choose another name, or remove what is there"
+	case errors.Is(err, wire.ErrNoProcess):
+		classified.Code, classified.Suggestion = CodeMissing, "list the sandbox's processes"
+	case errors.Is(err, context.DeadlineExceeded):
+		classified.Code, classified.Suggestion = CodeTimeout, "allow more time"
+	}
+	if message, next, found := strings.Cut(classified.Message, "; "); found {
+		classified.Message, classified.Suggestion = message, next
+	}
+	return classified
+}

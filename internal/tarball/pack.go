@@ -1,0 +1,85 @@
+// Package tarball moves a folder as a tar stream. Both directions stay below
+// their root whatever links or names they meet, so either side may be untrusted.
+package tarball
+
+import (
+	"archive/tar"
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"syscall"
+)
+
+const bufferSize = 128 << 10
+
+// Pack writes root's folders, files and links. Other kinds, such as sockets, are left out.
+func Pack(out io.Writer, root *os.Root) error {
+	buffered := bufio.NewWriterSize(out, bufferSize)
+	packer := packer{archive: tar.NewWriter(buffered), block: make([]byte, bufferSize)}
+	if err := packer.folder(root, "."); err != nil {
+		return err
+	}
+	return errors.Join(packer.archive.Close(), buffered.Flush())
+}
+
+type packer struct {
+	archive *tar.Writer
+	block   []byte
+}
+
+func (p packer) folder(dir *os.Root, prefix string) error {
+	entries, err := fs.ReadDir(dir.FS(), ".")
+	if err != nil {
+		return fmt.Errorf("%s: %w", prefix, err)
+	}
+	for _, entry := range entries {
+		if err := p.entry(dir, entry, path.Join(prefix, entry.Name())); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p packer) entry(dir *os.Root, entry fs.DirEntry, name string) error {
+	info, err := entry.Info()
+	if err != nil {
+		return err
+	}
+	header := &tar.Header{Name: name, Mode: int64(info.Mode().Perm()), ModTime: info.ModTime()}
+	switch info.Mode().Type() {
+	case fs.ModeSymlink:
+		header.Typeflag = tar.TypeSymlink
+		if header.Linkname, err = dir.Readlink(entry.Name()); err != nil {
+			return err
+		}
+		return p.archive.WriteHeader(header)
+	case fs.ModeDir:
+		header.Typeflag = tar.TypeDir
+		below, err := dir.OpenRoot(entry.Name())
+		if err != nil {
+			return err
+		}
+		defer below.Close()
+		if err := p.archive.WriteHeader(header); err != nil {
+			return err
+		}
+		return p.folder(below, name)
+	case 0:
+		header.Typeflag, header.Size = tar.TypeReg, info.Size()
+		file, err := dir.OpenFile(entry.Name(), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		defer file.Close()
+		if err := p.archive.WriteHeader(header); err != nil {
+			return err
+		}
+		_, err = io.CopyBuffer(p.archive, io.LimitReader(file, header.Size), p.block)
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,40 @@
+package wire
+
+import (
+	"errors"
+	"io/fs"
+	"syscall"
+)
+
+// RemoteError is a failure that the other side reported.
+type RemoteError struct {
+	Message string
+	// Status is the exit status that a shell would give, or 0 if there is no usual one.
+	Status int `json:",omitempty"`
+	// Cause names one of the errors that errors.Is recognises across the wire.
+	Cause string `json:",omitempty"`
+}
+
+// ErrNoProcess means that a process has ended, or never was.
+var ErrNoProcess = errors.New("no such process in the sandbox")
+
+var causes = map[string]error{
+	"not-found": fs.ErrNotExist, "exists": fs.ErrExist, "permission": fs.ErrPermission,
+	"no-space": syscall.ENOSPC, "is-folder": syscall.EISDIR, "not-folder": syscall.ENOTDIR, "no-process": ErrNoProcess,
+}
+
+func (e *RemoteError) Error() string { return e.Message }
+func (e *RemoteError) Unwrap() error { return causes[e.Cause] }
+
+func asRemote(err error) *RemoteError {
+	remote := &RemoteError{Message: err.Error()}
+	if errors.As(err, &remote) {
+		return remote
+	}
+	for name, cause := range causes {
+		if errors.Is(err, cause) {
+			remote.Cause = name
+		}
+	}
+	return remote
+}
