@@ -3,7 +3,6 @@ package cli
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -70,12 +69,11 @@ func NewRoot(streams ui.Streams, st state.Dir) *cobra.Command {
 		&cobra.Group{ID: groupSafety, Title: "What gets in and out:"},
 		&cobra.Group{ID: groupMaintain, Title: "Upkeep:"},
 	)
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return ui.UsageError{Err: fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())}
-	})
+	root.SetFlagErrorFunc(usageError)
 	app := &app{Streams: streams, state: st}
 	for _, command := range commands {
 		root.AddCommand(command(app))
 	}
+	checkUsage(root)
 	return root
 }

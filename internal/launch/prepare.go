@@ -14,7 +14,7 @@ import (
 // neither the command's input nor its stdout, and only a signal that ends it cancels the command.
 func (l *launcher) runSession(ctx context.Context, box *sandbox.Sandbox, command wire.Exec, prepare []string) (wire.Exit, error) {
 	const signalled = 128
-	if len(prepare) > 0 && !command.Root {
+	if len(prepare) > 0 && command.User != wire.Root {
 		nothing, err := os.Open(os.DevNull)
 		if err != nil {
 			return wire.Exit{}, err
