@@ -19,6 +19,7 @@ type Guard struct {
 	// Notify tells the user something. Each message comes once.
 	Notify func(format string, args ...any)
 
+	// told holds the messages given, and the files that need none.
 	told sync.Map
 
 	mutex  sync.Mutex
@@ -39,11 +40,14 @@ func (g *Guard) Start(ctx context.Context) ([]remount.Mount, error) {
 // Update returns the covers that the running sandbox needs after a change.
 func (g *Guard) Update(ctx context.Context) ([]remount.Mount, error) {
 	before := memory{Hidden: g.current()}
+	for _, s := range before.Hidden {
+		g.told.Store(s.Origin, nil)
+	}
 	covers, err := g.covers(ctx)
 	for _, s := range g.current() {
-		// An editor's copies come and go.
-		if !before.held(s) && len(originals(filepath.Base(s.Path))) == 0 {
-			g.tell("%s is new and looks like a secret, so it is now hidden; to share it with the next sandbox, add !/%[1]s to %s", g.relative(s.Path), fileName)
+		// An editor's copies come and go, and so does a file while it is saved.
+		if _, known := g.told.Load(s.Origin); !known && !before.held(s) && len(originals(filepath.Base(s.Path))) == 0 {
+			g.tell("%s is new and looks like a secret, so it is now hidden; to share it with the next sandbox, add !/%[1]s to %s", s.Origin, fileName)
 		}
 	}
 	return covers, err

@@ -11,7 +11,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/statcache"
 )
 
-const maxLost = 1000
+const maxLost = 200
 
 // memory is what earlier scans hid. A sandbox cannot rename a hidden file, but
 // it can rename a folder above it, to a path that no pattern matches.
@@ -86,10 +86,11 @@ func (f Finder) follow(before memory, found map[string]secret) (lost []secret) {
 	for _, old := range lost {
 		names[filepath.Base(old.Path)] = true
 	}
-	lost = f.claim(lost, found, f.Tree.Find(func(_, name string) bool { return names[name] }))
-	// The whole project is searched once for a file that is gone from its path.
-	if slices.ContainsFunc(lost, func(old secret) bool { return found[old.Path].Path == "" && slices.Contains(missing, old) }) {
-		lost = f.claim(lost, found, f.everyFile())
+	// Only the host can give the file itself another name, and may mean to share it that way.
+	wanted := func(name string) bool { return names[name] }
+	lost = f.claim(lost, found, f.Tree.Find(func(_, name string) bool { return wanted(name) }))
+	if len(missing) > 0 {
+		lost = f.claim(lost, found, f.inGitFolders(wanted))
 	}
 	return lost[:min(len(lost), maxLost)]
 }
@@ -119,17 +120,18 @@ func (f Finder) addHardLinks(before memory, found map[string]secret) {
 		}
 	}
 	if len(linked) > 0 {
-		f.claim(linked, found, f.everyFile())
+		f.claim(linked, found, append(f.Tree.Find(func(_, _ string) bool { return true }), f.inGitFolders(func(string) bool { return true })...))
 	}
 }
 
-// everyFile also looks in nested .git folders, which the tree leaves out and a sandbox can move things into.
-func (f Finder) everyFile() []string {
-	paths := f.Tree.Find(func(string, string) bool { return true })
+// inGitFolders searches the nested .git folders, which the tree leaves out and a sandbox can move things into.
+func (f Finder) inGitFolders(wanted func(name string) bool) (paths []string) {
 	for _, dir := range f.Tree.Named(".git") {
 		if f.inProject(dir) {
 			_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
-				paths = append(paths, path)
+				if wanted(filepath.Base(path)) {
+					paths = append(paths, path)
+				}
 				return nil
 			})
 		}
