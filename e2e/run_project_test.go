@@ -185,13 +185,13 @@ func TestRunWithNoConfigOffersInitOnlyOnATerminal(t *testing.T) {
 
 	p.Run("true").Fails("agentbox init")
 	declined := p.Terminal("run", "--", "true")
-	declined.Expect("init")
+	declined.Expect("[Y/n]")
 	declined.Send("n\r")
 	assert.NotZero(t, declined.Wait().Status)
 	assert.False(t, p.Exists(".agentbox"))
 
 	accepted := p.Terminal("run", "--", "sh", "-c", "echo $((6 * 7)) inside")
-	accepted.Expect("init")
+	accepted.Expect("[Y/n]")
 	accepted.Send("y\r")
 	accepted.Expect("42 inside")
 	accepted.Wait().OK()
