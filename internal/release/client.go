@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"time"
@@ -30,6 +29,8 @@ type Client struct {
 	Transport http.RoundTripper
 	// Impatient turns retries off, for a look-up that the user can do without.
 	Impatient bool
+	// Project is a folder that a sandbox can write, so no npm or node is taken from it.
+	Project string
 }
 
 // Progress hears how a download goes.
@@ -77,10 +78,8 @@ type artifact struct {
 // is final: a download that npm found corrupt is no reason to go around the user's registry.
 func ask[T any](c Client, source Source, question func(channel) (T, error)) (answer T, err error) {
 	var channels []channel
-	if source.NPM != nil {
-		if program, err := exec.LookPath("npm"); err == nil {
-			channels = append(channels, npmChannel{NPM: *source.NPM, program: program, impatient: c.Impatient})
-		}
+	if source.NPM != nil && c.hasNPM() {
+		channels = append(channels, npmChannel{NPM: *source.NPM, client: c})
 	}
 	if source.Direct != nil {
 		channels = append(channels, directChannel{Direct: *source.Direct, client: c})

@@ -11,27 +11,30 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/Masterminds/semver/v3"
+
+	"github.com/agentbox-cli/agentbox/internal/hostcmd"
 )
 
 // npmChannel runs the user's npm, so that their registry, mirror, proxy and token all apply.
 type npmChannel struct {
 	NPM
-	program   string
-	impatient bool
+	client Client
 }
+
+// shell runs outside the project, since a sandbox can write its .npmrc and so choose the registry.
+func (c Client) shell(ctx context.Context, script string, args ...string) *exec.Cmd {
+	cmd := hostcmd.Shell(ctx, cmp.Or(c.Project, os.DevNull), os.Environ(), script)
+	cmd.Args = append(append(cmd.Args, "sh"), args...)
+	return cmd
+}
+
+func (c Client) hasNPM() bool { return c.shell(context.Background(), "command -v npm").Run() == nil }
 
 func (n npmChannel) latest(ctx context.Context) (string, error) {
-	return first(n.view(ctx, "dist-tags.latest"))
-}
-
-func first(values []string, err error) (string, error) {
-	if len(values) == 0 {
-		return "", err
-	}
-	return values[0], err
+	tagged, err := n.view(ctx, "dist-tags.latest")
+	return strings.Join(tagged, " "), err
 }
 
 func (n npmChannel) versions(ctx context.Context) ([]string, error) {
@@ -77,13 +80,10 @@ func (n npmChannel) download(ctx context.Context, target Target, scratch string,
 func (n npmChannel) run(ctx context.Context, subject string, args ...string) ([]byte, error) {
 	// By default npm takes over a minute to report that it is offline.
 	options := []string{"--json", "--no-update-notifier", "--fetch-retry-mintimeout=500", "--fetch-retry-maxtimeout=3000"}
-	if n.impatient {
+	if n.client.Impatient {
 		options = append(options, "--fetch-retries=0")
 	}
-	cmd := exec.CommandContext(ctx, n.program, append(options, args...)...)
-	// Not in the project: a sandbox can write its .npmrc, and so choose the registry.
-	cmd.Dir = "/"
-	cmd.WaitDelay = 100 * time.Millisecond
+	cmd := n.client.shell(ctx, `exec npm "$@"`, append(options, args...)...)
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()

@@ -13,7 +13,7 @@ func (s *supervisor) findPins(streams ui.Streams) error {
 	if s.pins = toolchain.FindPins(s.Project.Root); len(s.pins) == 0 || s.spec.Settings.Network.Mode == settings.None {
 		return nil
 	}
-	return toolchain.Download(s.ctx, streams, s.State, s.host.Engine.Arch)
+	return toolchain.Download(s.ctx, streams, s.State, s.Project.Root, s.host.Engine.Arch)
 }
 
 // toolchains puts mise and uv in the sandbox, and has a session install the pins that have changed.

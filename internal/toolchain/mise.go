@@ -27,9 +27,9 @@ func Mise() store.Program {
 
 // Download puts mise in the store if it is missing. A failure is told once, and not tried
 // again for a day, so that a machine with no way to the download starts as fast as any.
-func Download(ctx context.Context, streams ui.Streams, st state.Dir, arch string) error {
+func Download(ctx context.Context, streams ui.Streams, st state.Dir, project, arch string) error {
 	programs := store.New(st)
-	programs.Arch = arch
+	programs.Arch, programs.Client.Project = arch, project
 	if current, err := programs.Current(Mise().Name); err == nil && current.Arch == arch {
 		return nil
 	}
@@ -37,7 +37,7 @@ func Download(ctx context.Context, streams ui.Streams, st state.Dir, arch string
 	if info, err := os.Stat(failed); err == nil && time.Since(info.ModTime()) < 24*time.Hour {
 		return nil
 	}
-	version, err := lookUpMise(ctx)
+	version, err := lookUpMise(ctx, programs.Client)
 	if err == nil {
 		err = programs.Select(ctx, streams, Mise(), version)
 	}
@@ -51,8 +51,9 @@ func Download(ctx context.Context, streams ui.Streams, st state.Dir, arch string
 }
 
 // lookUpMise gives up quickly, as a sandbox's start waits for it.
-func lookUpMise(ctx context.Context) (string, error) {
+func lookUpMise(ctx context.Context, client release.Client) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, release.LookupTimeout)
 	defer cancel()
-	return release.Client{Impatient: true}.Latest(ctx, Mise().Source)
+	client.Impatient = true
+	return client.Latest(ctx, Mise().Source)
 }

@@ -14,7 +14,7 @@ if [ ! -x "$home/bin/uv" ]; then
 		if ! log=$(cd / && /usr/bin/python3 -m pip install --only-binary :all: --no-deps --no-user \
 			--retries 1 --timeout 15 --target "$home.new" uv 2>&1); then
 			printf '%s\n' "$log" | tail -n 3 >&2
-			echo "agentbox: cannot download uv; python3, pip and \`python3 -m venv\` work without it" >&2
+			echo "agentbox: cannot download uv (\`agentbox net log\` on the host may say why); python3, pip and \`python3 -m venv\` work without it" >&2
 			exit 127
 		fi
 		mv "$home.new" "$home"
