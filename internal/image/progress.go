@@ -15,7 +15,7 @@ import (
 
 const (
 	tailLines   = 20
-	maxLineSize = 1 << 10
+	maxLineSize = 300
 )
 
 // showing runs long work that writes a log. A terminal sees its latest line, and a failure its last ones.
@@ -37,6 +37,9 @@ func showing(ctx context.Context, streams ui.Streams, title string, work func(lo
 		return ctx.Err()
 	}
 	log.endLine()
+	if _, status, isStep := strings.Cut(err.Error(), "' returned a non-zero code: "); isStep {
+		err = fmt.Errorf("step %s ended with status %s", log.step, status) // the engine repeats the whole command
+	}
 	return fmt.Errorf("%s failed: %w\n%s\ncheck `packages`, `build` and `image` in .agentbox, and this machine's connection", title, err, strings.Join(log.lines, "\n"))
 }
 
