@@ -4,12 +4,9 @@ package spec
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/compose-spec/compose-go/v2/types"
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/parser"
 
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/settings"
@@ -39,11 +36,11 @@ func Load(ctx context.Context, p project.Project, definition *trust.Definition) 
 	config := definition.Config
 	model, err := definition.Load(ctx)
 	if err != nil {
-		return nil, locate(config, checkSyntax, fmt.Errorf("the Compose files in %s are not valid: %w", project.ConfigDirName, err))
+		return nil, fmt.Errorf("cannot load %s: %w", project.ConfigDirName, err)
 	}
 	s := &Spec{Project: p, Config: config, model: model}
 	if s.Settings, err = settings.Decode(model.Extensions[settings.Key]); err != nil {
-		return nil, locate(config, settings.CheckFile, err)
+		return nil, locate(config, err)
 	}
 	var found bool
 	if s.Service, found = model.Services[ServiceName]; !found {
@@ -61,20 +58,12 @@ func (s *Spec) Model() *types.Project {
 	return s.model
 }
 
-// locate trades an error about the merged files for one that names a file and line, if check finds one.
-func locate(config project.Config, check func(name string, text []byte) error, merged error) error {
+// locate trades an error about the merged files for one that names a file and line, if there is one.
+func locate(config project.Config, merged error) error {
 	for _, name := range config.ComposeFiles() {
-		if err := check(project.ConfigDirName+"/"+name, config.Text(name)); err != nil {
+		if err := settings.CheckFile(project.ConfigDirName+"/"+name, config.Text(name)); err != nil {
 			return err
 		}
 	}
 	return merged
-}
-
-func checkSyntax(name string, text []byte) error {
-	_, err := parser.ParseBytes(text, 0)
-	if syntax := yaml.Error(nil); errors.As(err, &syntax) {
-		return fmt.Errorf("%s:%d: %s; correct the YAML there", name, syntax.GetToken().Position.Line, syntax.GetMessage())
-	}
-	return nil
 }

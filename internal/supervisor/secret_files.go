@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/agentbox-cli/agentbox/internal/gitconfig"
 	"github.com/agentbox-cli/agentbox/internal/remount"
 	"github.com/agentbox-cli/agentbox/internal/sandbox"
 	"github.com/agentbox-cli/agentbox/internal/secretfiles"
@@ -110,7 +111,7 @@ func (s *supervisor) ignoreCovers() error {
 		return nil
 	}
 	s.hidden.ignored = rules
-	file := wire.File{Path: "/etc/gitconfig.d/core.excludesfile"}
+	file := wire.File{Path: gitconfig.IgnoreFile}
 	for _, c := range s.concerns {
 		if i := slices.IndexFunc(c.files, func(f wire.File) bool { return f.Path == file.Path }); i >= 0 {
 			file = c.files[i]

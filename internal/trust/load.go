@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 
 	"github.com/compose-spec/compose-go/v2/loader"
 	"github.com/compose-spec/compose-go/v2/types"
+	"github.com/sirupsen/logrus"
 
 	"github.com/agentbox-cli/agentbox/internal/textfile"
 )
@@ -94,12 +96,17 @@ func (m merger) files(ctx context.Context, details types.ConfigDetails, parents 
 
 func (m merger) once(ctx context.Context, details types.ConfigDetails) (model, error) {
 	extends := &extendsLoader{Definition: m.Definition, dir: details.WorkingDir}
-	return loader.LoadModelWithContext(ctx, details, append(m.options, m.name, func(options *loader.Options) {
+	logrus.SetOutput(io.Discard) // Compose logs advice that is meant for its own command line
+	merged, err := loader.LoadModelWithContext(ctx, details, append(m.options, m.name, func(options *loader.Options) {
 		options.SkipInclude = true
 		options.Interpolate.LookupValue = m.lookup
 		options.ResourceLoaders = []loader.ResourceLoader{extends}
 		options.Listeners = []loader.Listener{extends.announce}
 	})...)
+	if err != nil {
+		return nil, m.pinpoint(details.ConfigFiles, err)
+	}
+	return merged, nil
 }
 
 // extendsLoader serves the files that `extends` names.

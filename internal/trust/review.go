@@ -46,7 +46,7 @@ func NewReview(ctx context.Context, st state.Dir, p project.Project, config proj
 	before, after := restore(st, p, approved), Unapproved(st, p, config)
 	now, err := after.audit(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("cannot load %s: %w", p.ConfigDir(), err)
+		return nil, fmt.Errorf("cannot load %s: %w", project.ConfigDirName, err)
 	}
 	after.open = false
 	r := &Review{definition: after, Changes: []Change{}, Grants: []string{}}

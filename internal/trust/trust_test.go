@@ -202,7 +202,7 @@ func TestApprovedBytesAreTheBytesUsed(t *testing.T) {
 func TestFilesThatCannotBeApproved(t *testing.T) {
 	for yaml, want := range map[string]string{
 		"include: ['oci://registry.example/app']":                   "a remote file cannot be approved",
-		"include: [.agentbox/local.yml]":                            "includes itself",
+		"include: [$AGENTBOX_PROJECT_PATH/.agentbox/local.yml]":     "includes itself",
 		"services: {agentbox: {env_file: pipe}}":                    "not a regular file",
 		"services: {agentbox: {env_file: link}}":                    "a sandbox could have made it",
 		"services: {agentbox: {env_file: big}}":                     "larger than 4 MiB",
