@@ -49,7 +49,7 @@ HTTP/1 auth=false elsewhere=false`, p.Sh(`bearer="Authorization: Bearer $TOKEN"
 	assert.Regexp(t, harness.CompanyCA+`\n.*agentbox sandbox CA`, issuers, "TLS is ended for the secret's host alone")
 
 	inside := p.Agentbox("run", "--user", "root", "--", "sh", "-c",
-		`env; cat /proc/*/environ /proc/*/cmdline 2> /dev/null; grep -rsh -e ghp_ -e 'PRIVATE KEY' /etc /run /tmp "$HOME"; true`).OK()
+		`env; cat /proc/*/environ /proc/*/cmdline 2> /dev/null; grep -rsh -e ghp_ -e 'PRIVATE.KEY' /etc /run /tmp /usr/local/share `+p.Home+`; true`).OK()
 	assert.Regexp(t, `TOKEN=ghp_agentbox[0-9a-f]{32}`, inside)
 	for _, absent := range []string{secretValue, "GH_TOKEN=", "UNRELATED", "PRIVATE KEY"} {
 		assert.NotContains(t, inside, absent)

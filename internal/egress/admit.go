@@ -29,6 +29,7 @@ type Grant struct {
 // admission is one call of Admit.
 type admission struct {
 	*Gateway
+	hostEnv  []string
 	host     environment
 	commands map[string]userconfig.Secret
 	env      environment
@@ -43,7 +44,7 @@ func (g *Gateway) Admit(hostEnv []string, installed agent.Catalog) (Grant, error
 	if err != nil {
 		return Grant{}, err
 	}
-	a := admission{Gateway: g, host: parseEnvironment(hostEnv), commands: user.Secrets, env: environment{}}
+	a := admission{Gateway: g, hostEnv: hostEnv, host: parseEnvironment(hostEnv), commands: user.Secrets, env: environment{}}
 	for _, definition := range installed {
 		if err := a.admitAgent(definition); err != nil {
 			return Grant{}, err
@@ -152,7 +153,7 @@ func (a *admission) admitSecret(variable string, origins []netrule.Origin) (err 
 			a.env[variable], err = a.keep(variable, value, origins)
 		}
 	} else if source, ok := a.commands[variable]; ok {
-		command := &secretCommand{variable: variable, script: source.Command, env: commandEnvironment(a.host, a.config.Project.Root)}
+		command := &secretCommand{variable: variable, script: source.Command, projectRoot: a.config.Project.Root, environ: a.hostEnv}
 		if a.env[variable], err = a.placeholder(variable, "\x00"+source.Command); err == nil {
 			a.vault.add(secret{placeholder: a.env[variable], origins: origins, value: command.get})
 		}

@@ -6,16 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
-	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/hostcmd"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
@@ -32,7 +29,8 @@ const (
 // when a request needs the value, so it adds nothing to a session's start.
 type secretCommand struct {
 	variable, script string
-	env              []string
+	projectRoot      string
+	environ          []string
 
 	mu      sync.Mutex
 	value   string
@@ -59,14 +57,8 @@ func (c *secretCommand) run(ctx context.Context) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
 	var stdout, stderr boundedBuffer
-	command := exec.CommandContext(ctx, "/bin/sh", "-c", c.script) //nolint:gosec // The user wrote it, in a file that no sandbox reaches.
-	// Not in the project, where a tool would read settings that the sandbox wrote.
-	command.Dir, command.Env = "/", c.env
+	command := hostcmd.Shell(ctx, c.projectRoot, c.environ, c.script)
 	command.Stdout, command.Stderr = &stdout, &stderr
-	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
-	// A password manager may leave an agent behind that holds the pipes.
-	command.WaitDelay = time.Second
 	if err := command.Run(); ctx.Err() != nil {
 		return "", fmt.Errorf("it did not finish in %s", commandTimeout)
 	} else if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
@@ -96,22 +88,4 @@ type boundedBuffer struct{ kept bytes.Buffer }
 func (b *boundedBuffer) Write(p []byte) (int, error) {
 	b.kept.Write(p[:min(len(p), maxValueLength+1-b.kept.Len())])
 	return len(p), nil
-}
-
-// commandEnvironment is env without the folders on PATH where the sandbox could plant a program.
-func commandEnvironment(env environment, root string) (environ []string) {
-	for name, value := range env {
-		if name == "PATH" {
-			value = strings.Join(slices.DeleteFunc(filepath.SplitList(value), func(dir string) bool {
-				return !filepath.IsAbs(dir) || passesThrough(root, filepath.Clean(dir))
-			}), string(filepath.ListSeparator))
-		}
-		environ = append(environ, name+"="+value)
-	}
-	return environ
-}
-
-// passesThrough reports whether dir or any parent really lies in root, where a link could be redirected.
-func passesThrough(root, dir string) bool {
-	return project.Contains(root, project.RealPath(dir)) || dir != "/" && passesThrough(root, filepath.Dir(dir))
 }
