@@ -71,6 +71,7 @@ func NewRoot(streams ui.Streams, st state.Dir) *cobra.Command {
 	)
 	root.SetFlagErrorFunc(usageError)
 	app := &app{Streams: streams, state: st}
+	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) { app.sweepAfterCrash(cmd) }
 	for _, command := range commands {
 		root.AddCommand(command(app))
 	}

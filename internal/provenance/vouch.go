@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/hex"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -20,7 +21,11 @@ func (h History) Vouch(ctx context.Context, files map[string]untrusted.File) map
 	repo, found := hostgit.Find(h.Root)
 	names := map[string]string{}
 	for path := range files {
-		if name, inside := strings.CutPrefix(path, repo.Top+"/"); found && inside && !strings.Contains("/"+name+"/", "/.git/") {
+		top := repo.Top
+		if nearest, _ := hostgit.Find(filepath.Dir(path)); nearest.Common == repo.Common { // a worktree within the project
+			top = nearest.Top
+		}
+		if name, inside := strings.CutPrefix(path, top+"/"); found && inside && !strings.Contains("/"+name+"/", "/.git/") {
 			names[path] = name
 		}
 	}

@@ -32,6 +32,11 @@ func (s *Spec) AddMounts(mounts ...types.ServiceVolumeConfig) {
 	}
 }
 
+// HasMount reports whether something is mounted at target.
+func (s *Spec) HasMount(target string) bool {
+	return slices.ContainsFunc(s.Service.Volumes, func(mount types.ServiceVolumeConfig) bool { return path.Clean(mount.Target) == target })
+}
+
 func (s *Spec) mount(host Host) error {
 	for i, mount := range s.Service.Volumes {
 		// Docker would create a missing source as root's. Relabelling needs the older API.

@@ -33,6 +33,7 @@ var constructors = []func(*supervisor) (concern, error){
 	timeZone,
 	publishedPorts,
 	secretFiles,
+	git,
 	agentLaunches,
 	toolchains,
 	network,
@@ -147,6 +148,7 @@ func (s *supervisor) endConcerns() {
 	if s.watcher != nil {
 		s.watcher.Close()
 	}
+	s.git.end()
 	for _, c := range slices.Backward(s.concerns) {
 		if c.end != nil {
 			c.end()

@@ -15,6 +15,9 @@ func Inspect(ctx context.Context, st state.Dir, p project.Project) (*spec.Spec, 
 	s := &supervisor{Options: Options{State: st, Project: p}, ctx: ctx}
 	err := s.plan(func(config project.Config) (*trust.Definition, error) { return trust.Unapproved(st, p, config), nil })
 	if err == nil {
+		err = s.showGitMounts()
+	}
+	if err == nil {
 		err = s.planCovers((*secretfiles.Guard).Update)
 	}
 	return s.spec, err

@@ -41,6 +41,9 @@ func (s *supervisor) start(streams ui.Streams) error {
 	if err != nil {
 		return err
 	}
+	if err := s.guardGit(); err != nil {
+		return err
+	}
 	if err := s.hideSecretFiles(); err != nil {
 		return err
 	}

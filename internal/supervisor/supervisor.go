@@ -55,6 +55,7 @@ type supervisor struct {
 	spec        *spec.Spec
 	agents      agent.Catalog
 	gateway     *egress.Gateway
+	git         gitGuards
 	pins        toolchain.Pins
 	containerID string
 	projectFiles
