@@ -89,15 +89,7 @@ func (g *Guard) covers(ctx context.Context) ([]remount.Mount, error) {
 	var covers []remount.Mount
 	for _, s := range found.Hidden {
 		source := g.cover(s.Path, found.Hidden)
-		targets, all := spellings(s.Path)
-		if len(covers) > 2*maxHidden && len(targets) > 1 {
-			targets, all = targets[:1], false
-		}
-		if !all {
-			g.tell("%s may be readable in the sandbox under another letter case, since this disk ignores case; "+
-				"give it a name of at most eight letters, or move it out of the project", g.relative(s.Path))
-		}
-		for _, target := range targets {
+		for _, target := range g.targets(s.Path, maxCovers-len(covers)) {
 			covers = append(covers, remount.Mount{Source: source, Target: target, ReadOnly: true})
 		}
 	}

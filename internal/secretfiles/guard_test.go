@@ -79,3 +79,13 @@ func TestFileThatTheHostRenamesIsJudgedByItsNewName(t *testing.T) {
 	f.move(".env", "sample")
 	assert.Empty(t, f.hidden(".env"))
 }
+
+func TestSpellings(t *testing.T) {
+	assert.Equal(t, []string{"/p/a/.B1", "/p/A/.B1", "/p/a/.b1", "/p/A/.b1"}, spellings("/p/a/.B1", 2, 4))
+	assert.Len(t, spellings("/p/.env.local", 2, maxSpellings), maxSpellings)
+	assert.Nil(t, spellings("/p/.env.staging", 2, maxSpellings))
+
+	f := newFixture(t, ".agentbox/x")
+	_, err := os.Stat(f.root + "/.Agentbox")
+	assert.Equal(t, err == nil, ignoresCase(f.root))
+}
