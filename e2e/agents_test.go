@@ -30,7 +30,7 @@ func withRealAgent(t *testing.T, p *harness.Project, name string) *harness.Proje
 		p.WithEnv("AGENTBOX_HOME="+shared).Agentbox("agent", "update", name).OK()
 	})
 	p.Mkdir("~/.agentbox/bin")
-	p.Host("cp", "-Rpl", filepath.Join(shared, "bin", name), p.Path("~/.agentbox/bin/")).OK()
+	p.Host("cp", "-RPpl", filepath.Join(shared, "bin", name), p.Path("~/.agentbox/bin/")).OK()
 	return p
 }
 
