@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/agentbox-cli/agentbox/internal/netrule"
 )
 
 const (
@@ -69,6 +71,7 @@ func (d Definition) validateHome(f *faults) {
 		f.require(strings.HasPrefix(variable, "$") && isVariable(variable[1:]), "moved.%s must start with a variable, such as $XDG_CONFIG_HOME", name)
 	}
 	f.each("import", d.Import, isPattern, inHome)
+	f.each("import", d.Import, func(name string) bool { return !strings.ContainsAny(path.Dir(name), "*?[{") }, "a path with a pattern in its last element only")
 	for _, settings := range d.Settings {
 		f.each("settings.file", []string{settings.File}, isPath, inHome)
 	}
@@ -103,7 +106,8 @@ func isAgentName(text string) bool { return isName(text, lower+digits, "-_") }
 func isVariable(text string) bool { return isName(text, upper+lower+"_", digits) }
 
 func isHost(text string) bool {
-	return isName(strings.TrimPrefix(text, "*."), lower+upper+digits, ".-_:")
+	_, err := netrule.ParseRule(text)
+	return err == nil && !strings.Contains(text, "/")
 }
 
 func isPath(text string) bool { return fs.ValidPath(text) && text != "." && text[0] != '~' }

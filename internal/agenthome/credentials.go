@@ -22,11 +22,11 @@ func isCredential(path document.Path, value any) bool {
 	case holdsCredential(text):
 		return true
 	case isSetting(text):
-		return namesPassword(name) && len(text) > 1 && text != "true" && text != "false"
+		return namesCredential(name) && len(text) > 3 && text != "true" && text != "false"
 	case strings.HasSuffix(block, "headers") && !strings.HasPrefix(block, "env_"):
 		return true
 	case isEnvBlock(block):
-		return namesCredential(name) || looksRandom(text)
+		return namesCredential(name) || looksRandom(text) || slices.Contains(words(name), "headers")
 	}
 	// A name such as env_key or bearer_token_env_var says where to find a key.
 	return namesCredential(name) && !slices.Contains(words(name), "env")
@@ -79,11 +79,11 @@ func namesPassword(name string) bool {
 }
 
 func namesCredential(name string) bool {
-	if strings.Contains(name, "/") { // a folder or a model, not a field
+	if strings.ContainsAny(name, "/* ") { // a folder, a model or a rule, not a field
 		return false
 	}
 	parts := words(name)
-	if len(parts) > 0 && slices.Contains([]string{"store", "mode", "method", "type", "url", "file", "path"}, parts[len(parts)-1]) {
+	if len(parts) > 0 && slices.Contains([]string{"store", "mode", "method", "type", "url", "file", "path", "limit", "ms"}, parts[len(parts)-1]) {
 		return false
 	}
 	return namesPassword(name) || slices.ContainsFunc(parts, func(word string) bool {

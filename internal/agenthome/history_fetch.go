@@ -22,7 +22,7 @@ func (h *home) fetchHistory(level thoroughness) {
 	known, onHost := h.pairs.load(), map[string]bool{}
 	for _, name := range h.ownTranscripts(host) {
 		onHost[name] = true
-		lost := level != glancing && known[name].Sandbox.Size > 0 && stamp(h.sandbox, h.inSandbox(name)) == ""
+		lost := level != glancing && known[name].Sandbox.Size > 0 && stamp(h.sandbox, h.inSandbox(name)) != known[name].Sandbox.Stamp
 		if lost || statcache.Of(host.Name()+"/"+name) != known[name].Host.Stamp {
 			if err := h.fetch(host, name); !absent(err) {
 				h.failed("copy "+filepath.Join(host.Name(), name)+" to the sandbox", err)

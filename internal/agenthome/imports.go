@@ -142,7 +142,7 @@ func (h *home) copyTree(name string, from *os.Root, top string, files listing) e
 		if file.IsDir() || known[file.path] == (copiedFile{statcache.OfInfo(file), stamp(h.sandbox, target)}) {
 			continue
 		}
-		err := h.copyFile(from, path.Join(top, file.path), file, target)
+		err := h.copyFile(from, path.Join(top, file.path), file.FileInfo, target)
 		if firstFailure = cmp.Or(firstFailure, err); err == nil {
 			manifest.set(file.path, copiedFile{statcache.OfInfo(file), stamp(h.sandbox, target)})
 		}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -41,7 +42,14 @@ func Parse(name string, raw []byte) (*Document, error) {
 	case bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > maxBrackets:
 		return nil, errors.New("it holds too many values")
 	case d.toml:
-		return d, toml.Unmarshal(text, &d.Root)
+		err := toml.Unmarshal(text, &d.Root)
+		if located, ok := errors.AsType[*toml.DecodeError](err); ok {
+			line, _ := located.Position()
+			err = fmt.Errorf("line %d: %w", line, err)
+		} else if err == nil && tooDeep(d.Root, 0) {
+			err = errTooDeep
+		}
+		return d, err
 	}
 	tree, err := hujson.Parse(append(text, '\n')) // a comment needs its line's end
 	if err != nil {
@@ -56,20 +64,23 @@ func Parse(name string, raw []byte) (*Document, error) {
 	if err := decoder.Decode(&d.Root); err != nil {
 		return nil, err
 	}
-	if depth(d.Root) > maxDepth {
-		return nil, errors.New("it is nested too deeply")
+	if tooDeep(d.Root, 0) {
+		return nil, errTooDeep
 	}
 	d.rankMembers("", tree)
 	return d, nil
 }
 
-const maxDepth = 64
+var errTooDeep = errors.New("it is nested too deeply")
 
-func depth(value any) (deepest int) {
+func tooDeep(value any, depth int) bool {
+	const maxDepth = 64
 	for _, child := range children(value) {
-		deepest = max(deepest, 1+depth(child))
+		if depth == maxDepth || tooDeep(child, depth+1) {
+			return true
+		}
 	}
-	return deepest
+	return false
 }
 
 func (d *Document) rankMembers(path string, value hujson.Value) {
