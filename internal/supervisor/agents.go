@@ -73,7 +73,7 @@ func (s *supervisor) missingPrograms(programs []string) ([]string, error) {
 	defer cancel()
 	// Hooks use bash's builtins too.
 	argv := append([]string{"/bin/sh", "-c", `exec "$(command -v bash || echo sh)" -c "$0" sh "$@"`, script}, programs...)
-	process, err := sandbox.OfGuest(s.guest).Start(ctx, wire.Exec{Argv: argv, Dir: []byte("/")})
+	process, err := sandbox.GuestOver(s.guest).Start(ctx, wire.Exec{Argv: argv, Dir: []byte("/")})
 	if err != nil {
 		return nil, err
 	}
