@@ -1,20 +1,10 @@
 package egress
 
 import (
-	"bytes"
 	"context"
 	"encoding/base64"
-	"errors"
-	"io"
 	"net/http"
-	"strconv"
 	"strings"
-)
-
-const (
-	// minConcealed spares responses from the search for a dummy key such as "test".
-	minConcealed = 8
-	maxErrorBody = 64 << 10
 )
 
 // authenticationHeaders are the only places where a placeholder becomes the value.
@@ -24,17 +14,27 @@ var authenticationHeaders = []string{
 	"X-Access-Token", "Private-Token", "X-Vault-Token", "X-Subscription-Token", "Ocp-Apim-Subscription-Key",
 }
 
-// swaps lists what one request revealed, as pairs of the real text and the sandbox's.
-type swaps []string
+// swap is a text that a request revealed, and what the sandbox had in its place.
+type swap struct{ revealed, original string }
+
+// swaps lists what one request revealed.
+type swaps []swap
 
 // reveal puts the secrets' values in place of their placeholders.
 func reveal(ctx context.Context, header http.Header, secrets []secret) (made swaps, err error) {
 	for _, name := range authenticationHeaders {
-		for i, text := range header[name] {
-			if header[name][i], err = made.revealHeader(ctx, text, secrets); err != nil {
+		// Only the first of a name, which bounds the work that one request can cause.
+		if values := header[name]; len(values) > 0 {
+			if values[0], err = made.revealHeader(ctx, values[0], secrets); err != nil {
 				return nil, err
 			}
 		}
+	}
+	// The response will be searched, so it must come in an encoding that the gateway reads.
+	if len(made) > 0 && strings.Contains(header.Get("Accept-Encoding"), "gzip") {
+		header.Set("Accept-Encoding", "gzip")
+	} else if len(made) > 0 {
+		header.Set("Accept-Encoding", "identity")
 	}
 	return made, nil
 }
@@ -50,7 +50,7 @@ func (s *swaps) revealHeader(ctx context.Context, text string, secrets []secret)
 		return text, err
 	}
 	revealed = base64.StdEncoding.EncodeToString([]byte(revealed))
-	*s = append(*s, revealed, encoded)
+	*s = append(*s, swap{revealed, encoded})
 	return scheme + " " + revealed, nil
 }
 
@@ -64,46 +64,8 @@ func (s *swaps) revealText(ctx context.Context, text string, secrets []secret) (
 			return "", err
 		}
 		text = strings.Replace(text, secret.placeholder, value, 1)
-		if len(value) >= minConcealed {
-			*s = append(*s, value, secret.placeholder)
-		}
+		*s = append(*s, swap{value, secret.placeholder})
 	}
 	return text, nil
 }
 
-// conceal takes the values out of where servers repeat them: in a header, and in the text of an error.
-func (s swaps) conceal(response *http.Response) error {
-	if len(s) == 0 {
-		return nil
-	}
-	replacer := strings.NewReplacer(s...)
-	for _, values := range response.Header {
-		for i, value := range values {
-			values[i] = replacer.Replace(value)
-		}
-	}
-	if response.StatusCode < http.StatusBadRequest || response.Body == http.NoBody || response.Header.Get("Content-Encoding") != "" {
-		return nil
-	}
-	start, err := io.ReadAll(io.LimitReader(response.Body, maxErrorBody))
-	if err != nil {
-		return err
-	}
-	concealed := []byte(replacer.Replace(string(start)))
-	if response.ContentLength > 0 {
-		response.ContentLength += int64(len(concealed) - len(start))
-		response.Header.Set("Content-Length", strconv.FormatInt(response.ContentLength, 10))
-	}
-	response.Body = struct {
-		io.Reader
-		io.Closer
-	}{io.MultiReader(bytes.NewReader(concealed), response.Body), response.Body}
-	return nil
-}
-
-// concealError covers the transport's errors, which quote a malformed response.
-func (s swaps) concealError(err error) error {
-	const maxText = 300
-	text := strings.NewReplacer(s...).Replace(err.Error())
-	return errors.New(text[:min(len(text), maxText)])
-}
