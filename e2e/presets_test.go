@@ -36,8 +36,7 @@ func TestPresetsGiveWorkingToolchainsInEveryKindOfShell(t *testing.T) {
 		`+p.Dir+`/.venv/bin/python -c 'import sys; print(sys.prefix)'`).OK())
 
 	// One host for Debian's archive at least, two for Go, one for npm, two for pip and two for Cargo.
-	plain := strings.Count(p.Another("plain").Init("none").Configure("x-agentbox: {registries: !reset []}").Agentbox("net", "list").OK(), "\n")
-	assert.GreaterOrEqual(t, strings.Count(p.Agentbox("net", "list").OK(), "\n")-plain, 8)
+	assert.GreaterOrEqual(t, strings.Count(p.Agentbox("net", "list").OK(), "package tools"), 8)
 }
 
 func TestPresetGoDownloadsEachModuleOnce(t *testing.T) {

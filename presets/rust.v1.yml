@@ -24,7 +24,7 @@ x-agentbox:
   toolchains:
     rust: [cargo, rustc, rustfmt, rust-clippy]
   registries:
-    # Cargo prints no default, but names a folder after its index. Downloads come from a sibling host.
+    # Cargo names its index only when it cannot reach it. Downloads come from a sibling host.
     - |
-      CARGO_HOME=/tmp/cargo CARGO_NET_RETRY=0 cargo info cargo
-      ls /tmp/cargo/registry/index | sed -E 's/^([^.]+)\.(.+)-[0-9a-f]+$$/\1.\2 static.\2/'
+      CARGO_HOME=/tmp/cargo CARGO_NET_RETRY=0 cargo info cargo 2>&1 |
+        sed -nE 's#.*https://([^./]+)\.([^/]+)/config.json.*#\1.\2 static.\2#p'

@@ -44,7 +44,7 @@ func Dirs(cfg project.Config) ([]string, error) {
 }
 
 func clean(line string) (string, error) {
-	line, _, _ = strings.Cut(line, " #")
+	line, _, _ = strings.Cut(strings.ReplaceAll(line, "\t#", " #"), " #")
 	dir := path.Clean(strings.TrimSpace(line))
 	parts := strings.Split(strings.ToLower(dir), "/")
 	switch {

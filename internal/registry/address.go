@@ -39,16 +39,13 @@ func hostsIn(text string, bare bool) []string {
 	return slices.Compact(hosts)
 }
 
-// withoutCredentials removes the login and the query from each address in text.
-// It returns nothing if an address is too odd to be sure of.
+// withoutCredentials removes the login and the query from each address in text. A password
+// may hold anything, so all up to an address's last @ goes, unless that @ starts an npm scope.
 func withoutCredentials(text string) string {
-	text = regexp.MustCompile(`://[^/\s]*@`).ReplaceAllString(text, "://")
-	for _, word := range words(text) {
-		_, rest, isAddress := strings.Cut(word, "://")
-		// What is left of a password with a slash in it ends in @, where an npm scope follows a slash.
-		if _, err := url.Parse(word); isAddress && (err != nil || strings.Contains(strings.ReplaceAll(rest, "/@", ""), "@")) {
-			return ""
-		}
+	login, query := regexp.MustCompile(`^(\S*[^/\s]@|[^/\s]*:\d*[^/\s\d]\S*@)`), regexp.MustCompile(`^([^\s?#]*)[?#][^\s"']*`)
+	parts := strings.Split(text, "://")
+	for i := 1; i < len(parts); i++ {
+		parts[i] = query.ReplaceAllString(login.ReplaceAllString(parts[i], ""), "$1")
 	}
-	return regexp.MustCompile(`(://[^\s?#]*)[?#][^\s"']*`).ReplaceAllString(text, "$1")
+	return strings.Join(parts, "://")
 }

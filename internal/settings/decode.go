@@ -36,6 +36,7 @@ func Decode(extension any) (Settings, error) {
 }
 
 // CheckFile finds what Decode objects to in one Compose file, and gives its line.
+// It cannot judge a value with a ${VARIABLE} in it.
 func CheckFile(name string, text []byte) error {
 	file, err := parser.ParseBytes(text, 0)
 	if err != nil {
@@ -47,7 +48,7 @@ func CheckFile(name string, text []byte) error {
 			continue
 		}
 		var bad *fault
-		if _, err := Decode(content[Key]); errors.As(err, &bad) {
+		if _, err := Decode(content[Key]); errors.As(err, &bad) && !strings.Contains(err.Error(), "${") {
 			return fmt.Errorf("%s:%d: %w", name, lineOf(document.Body, bad.at), err)
 		}
 	}
