@@ -63,7 +63,9 @@ func parsePattern(line string) (p pattern, fault string) {
 	line, _, _ = strings.Cut(strings.ReplaceAll(line, "\t#", " #"), " #")
 	p.line = strings.TrimSpace(line)
 	glob, unhides := strings.CutPrefix(strings.ToLower(p.line), "!")
-	glob = strings.TrimSpace(glob)
+	if glob = strings.TrimSpace(glob); strings.Trim(glob, "/") == "**" {
+		glob = "*"
+	}
 	anchored := strings.Contains(strings.TrimRight(glob, "/"), "/")
 	p.unhides, p.folderOnly = unhides, strings.HasSuffix(glob, "/") || strings.HasSuffix(glob, "/**")
 	p.glob = path.Clean(strings.TrimLeft(strings.TrimSuffix(glob, "/**"), "/"))
