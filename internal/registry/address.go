@@ -39,13 +39,18 @@ func hostsIn(text string, bare bool) []string {
 	return slices.Compact(hosts)
 }
 
-// withoutCredentials removes the login and the query from each address in text. A password
-// may hold anything, so all up to an address's last @ goes, unless that @ starts an npm scope.
+// withoutCredentials removes the login and the query from each address in text.
+// It returns nothing if an @ in a path might be the end of a password with a slash in it.
 func withoutCredentials(text string) string {
-	login, query := regexp.MustCompile(`^(\S*[^/\s]@|[^/\s]*:\d*[^/\s\d]\S*@)`), regexp.MustCompile(`^([^\s?#]*)[?#][^\s"']*`)
-	parts := strings.Split(text, "://")
-	for i := 1; i < len(parts); i++ {
-		parts[i] = query.ReplaceAllString(login.ReplaceAllString(parts[i], ""), "$1")
+	doubtful := regexp.MustCompile(`^[^/\s]*[:@][^/\s]*/\S*@`)
+	address := regexp.MustCompile(`^(?:[^/\s]*@)?([^\s?#]*)(?:[?#][^\s"']*)?`)
+	scheme := regexp.MustCompile(`(?i)(https?|ssh|git)://`)
+	schemes, parts := scheme.FindAllString(text, -1), scheme.Split(text, -1)
+	for i, part := range parts[1:] {
+		if doubtful.MatchString(part) {
+			return ""
+		}
+		parts[i+1] = schemes[i] + address.ReplaceAllString(part, "$1")
 	}
-	return strings.Join(parts, "://")
+	return strings.Join(parts, "")
 }

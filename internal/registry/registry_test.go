@@ -21,7 +21,9 @@ func TestHostsInReadsWhatClientsPrint(t *testing.T) {
 }
 
 func TestWithoutCredentials(t *testing.T) {
-	assert.Equal(t, `@s:registry = "https://m.test/@s/"`, withoutCredentials(`@s:registry = "https://me:pw@m.test/@s/?token=pw"`))
+	assert.Equal(t, `@s:registry = "https://m.test/npm/"`, withoutCredentials(`@s:registry = "https://me:pw@m.test/npm/?token=pw"`))
+	assert.Equal(t, "https://m.test/feed@Release/,https://b.test", withoutCredentials("https://m.test/feed@Release/,https://token@b.test"))
+	assert.Empty(t, withoutCredentials(""))
 	rapid.Check(t, func(t *rapid.T) {
 		junk := rapid.StringOf(rapid.RuneFrom([]rune(`a1:@/,|"'%?#`)))
 		address := "https://me:" + junk.Draw(t, "before") + "SECRET" + junk.Draw(t, "after") + "@m.test/path"
