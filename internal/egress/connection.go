@@ -59,7 +59,7 @@ func (c *connection) CloseWrite() error {
 	if half, ok := c.Conn.(interface{ CloseWrite() error }); ok {
 		return half.CloseWrite()
 	}
-	return c.Conn.Close()
+	return c.Close()
 }
 
 // Reset aborts a stream. After CloseWrite, its peer still gets what was written.
@@ -67,7 +67,7 @@ func (c *connection) Reset() error {
 	if stream, ok := c.Conn.(interface{ Reset() error }); ok {
 		return stream.Reset()
 	}
-	return c.Conn.Close()
+	return c.Close()
 }
 
 // lookAhead lets look read from the connection, and then gives those bytes out again.

@@ -68,4 +68,3 @@ func (s *swaps) revealText(ctx context.Context, text string, secrets []secret) (
 	}
 	return text, nil
 }
-
