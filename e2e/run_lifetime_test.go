@@ -5,6 +5,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -166,4 +167,20 @@ func TestContainerRemovedBehindItsBackEndsTheSession(t *testing.T) {
 
 	session.Wait().Fails("sandbox")
 	assert.Equal(t, "again", p.Run("echo", "again").OK())
+}
+
+func TestRunKilledAtAnyMomentOfItsStartLeavesNoContainer(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t).Init()
+
+	for _, delay := range []time.Duration{5, 15, 30, 50, 80, 120, 200} {
+		session := p.Start("run", "--new", "--", "cat")
+		time.Sleep(delay * time.Millisecond)
+		session.Signal(syscall.SIGKILL)
+		session.Wait()
+	}
+
+	harness.Eventually(t, "no sandbox is listed", func() bool { return len(p.Sandboxes()) == 0 })
+	p.Run("true").OK()
+	p.WaitGone()
 }

@@ -53,3 +53,14 @@ func TestRunPointsOutAFolderThatCouldBeMasked(t *testing.T) {
 	assert.Contains(t, result.Stderr, "app/node_modules")
 	assert.Contains(t, result.Stderr, "masked-dirs")
 }
+
+func TestRunFromAFolderThatAMaskHidesNeverRunsElsewhereInSilence(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t)
+	p.Write("node_modules/tool/index.js", "")
+	p.Init()
+
+	p.In("node_modules/tool").Run("touch", "ran").Fails("node_modules/tool")
+
+	assert.False(t, p.Exists("ran"))
+}

@@ -50,6 +50,24 @@ func TestStopEndsThisProjectsSandboxesAndNoOthers(t *testing.T) {
 	spared.End().OK()
 }
 
+func TestStopTakesOneSandboxByIDOrAllOfThem(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t).Init()
+	other := p.Another("second").Init()
+	p.Hold()
+	p.Hold("--new")
+	other.Hold()
+	containers := p.Containers()
+
+	p.Agentbox("stop", "no-such-sandbox").Fails("no-such-sandbox")
+	p.Agentbox("stop", containers[0][:12]).OK()
+	assert.Equal(t, containers[1:], p.Containers())
+
+	p.In(p.Scratch).Agentbox("stop", "--all").OK()
+	assert.Empty(t, p.Containers())
+	assert.Empty(t, other.Containers())
+}
+
 func TestStopEndsACommandThatIgnoresSignals(t *testing.T) {
 	t.Parallel()
 	p := harness.New(t).Init()
