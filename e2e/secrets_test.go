@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/agentbox-cli/agentbox/e2e/harness"
+	"github.com/agentbox-cli/agentbox/e2e/standin"
 )
 
 const secretValue = "ghp_this-is-the-real-value"
@@ -95,4 +96,24 @@ func TestSecretLetsGitPushToGitHub(t *testing.T) {
 	p.Sh("git commit --allow-empty -qm inside; git push -q origin main; git ls-remote ssh://git@github.com/me/repo.git").OK()
 	assert.Equal(t, "inside", p.Git("-C", p.Path("~/github/me/repo.git"), "log", "-1", "--format=%s", "main"))
 	assert.Equal(t, "git@github.com:me/repo.git", p.Git("remote", "get-url", "origin"))
+}
+
+// With no base URL an agent calls its maker over TLS, and must accept the sandbox's authority.
+func TestSecretReachesARealAgentsMaker(t *testing.T) {
+	t.Parallel()
+	for variable, command := range map[string][]string{
+		"ANTHROPIC_API_KEY": {"claude", "-p", "go", "--dangerously-skip-permissions"},
+		"OPENAI_API_KEY":    {"codex", "exec", "go"},
+	} {
+		t.Run(command[0], func(t *testing.T) {
+			t.Parallel()
+			model := &standin.Model{Command: "env > seen.txt"}
+			p := withRealAgent(t, harness.New(t).GitInit().Init(), command[0])
+			p = harness.BehindProxy(t, p, "", model.ServeHTTP).Project.WithEnv(variable + "=" + secretValue)
+
+			assert.Contains(t, p.Run(command...).OK(), standin.Reply)
+			assert.True(t, model.Saw(secretValue))
+			assert.NotContains(t, p.Read("seen.txt"), secretValue)
+		})
+	}
 }
