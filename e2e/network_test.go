@@ -115,6 +115,7 @@ func TestNetworkRulesActAtOnceAndLast(t *testing.T) {
 
 	p.Agentbox("net", "allow", "not a host").Fails("not a host name")
 	p.Agentbox("net", "allow", "localhost:3000").Fails("host_ports")
+	p.Agentbox("net", "allow", "224.0.0.1").Fails("never reachable")
 	p.In("~/").Agentbox("net", "allow", "a.test").Fails("--global")
 }
 
@@ -192,4 +193,12 @@ func TestNetworkBehindACompanyProxy(t *testing.T) {
 		p.Sh(`cd /tmp; GOPROXY=https://` + host + ` go list -m example.com/m@v1.0.0`).Fails("invalid character 'h'")
 	}
 	assert.NotContains(t, strings.ToLower(p.Run("env").OK()), "http_proxy=")
+}
+
+func TestNetworkModeOfComposeIsSaidToBypassTheRules(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t).Init().WithEnv("TOKEN=the-value").
+		Configure("services: {agentbox: {network_mode: bridge}}\nx-agentbox: {secrets: {TOKEN: [api.test]}}")
+	assert.Contains(t, p.Run("true").Stderr, "the placeholders in TOKEN do not work")
+	assert.Contains(t, p.Agentbox("net", "deny", "a.test").Stderr, "no effect")
 }

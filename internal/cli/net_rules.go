@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agentbox-cli/agentbox/internal/egress"
 	"github.com/agentbox-cli/agentbox/internal/netrule"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/settings"
@@ -55,7 +56,10 @@ func netRuleCommand(app *app, action netrule.Action, cmd *cobra.Command) *cobra.
 		}
 		rules := make([]netrule.Rule, len(hosts))
 		for i, host := range hosts {
-			if rules[i], err = netrule.ParseRule(host); err != nil {
+			if rules[i], err = netrule.ParseRule(host); err == nil && action == netrule.Allow {
+				err = egress.CheckAllowable(rules[i])
+			}
+			if err != nil {
 				return ui.UsageError{Err: err}
 			}
 		}

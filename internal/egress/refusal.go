@@ -63,6 +63,14 @@ func refuseAddress(target netrule.Target, needed reach) *refusal {
 	}
 }
 
+// CheckAllowable returns an error for an address that no rule can open.
+func CheckAllowable(rule netrule.Rule) error {
+	if addr, isAddr := netrule.Target(rule).Addr(); isAddr && reachOf(addr) > reachPrivate {
+		return fmt.Errorf("cannot allow %s: %w", rule, refuseAddress(netrule.Target(rule), reachOf(addr)))
+	}
+	return nil
+}
+
 // journal remembers what the user should hear of when a session ends.
 type journal struct {
 	mu     sync.Mutex
