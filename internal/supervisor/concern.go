@@ -36,6 +36,7 @@ var constructors = []func(*supervisor) (concern, error){
 	git,
 	agentLaunches,
 	toolchains,
+	foreignBuilds,
 	network,
 	unlistedMasks,
 	registries,
