@@ -1,9 +1,16 @@
 package e2e
 
 import (
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/agentbox-cli/agentbox/e2e/harness"
 )
@@ -113,6 +120,23 @@ func TestApprovedNetworkModeAndPrivilegeAreHonoured(t *testing.T) {
 	spec := p.Agentbox("inspect").OK()
 	assert.Contains(t, spec, "privileged: true")
 	assert.NotContains(t, spec, "cap_drop")
+}
+
+func TestApprovedSocketIsHonoured(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t).Init()
+	socket := filepath.Join(p.Scratch, "docker.sock")
+	listener, err := net.Listen("unix", socket)
+	require.NoError(t, err)
+	require.NoError(t, os.Chmod(socket, 0o666))
+	standIn := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "stand-in") }))
+	standIn.Listener = listener
+	standIn.Start()
+	defer standIn.Close()
+
+	p.Write(".agentbox/local.yml", "services:\n  agentbox:\n    volumes: ['"+socket+":/run/stand-in.sock']\n")
+	assert.Contains(t, p.Agentbox("trust", "--yes").Stderr, "gets the Docker socket")
+	assert.Equal(t, "stand-in", p.Sh("curl -s --unix-socket /run/stand-in.sock http://localhost/").OK())
 }
 
 func TestProviderDoesNotRunBeforeApproval(t *testing.T) {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 
 	"github.com/agentbox-cli/agentbox/internal/tree"
 )
@@ -20,7 +19,7 @@ type Keeper struct {
 	placed map[Mount]underlay
 }
 
-// underlay is the host's file below a mount. It is held open, or its successor could get its inode number.
+// underlay is the host's file below a mount.
 type underlay struct {
 	info fs.FileInfo
 	file *os.File
@@ -73,8 +72,7 @@ func (k *Keeper) Close() {
 
 func (k *Keeper) place(mount Mount) {
 	if info, err := os.Lstat(mount.Target); err == nil {
-		file, _ := os.OpenFile(mount.Target, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0)
-		k.placed[mount] = underlay{info, file}
+		k.placed[mount] = underlay{info, hold(mount.Target)}
 	}
 }
 
