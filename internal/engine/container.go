@@ -28,7 +28,8 @@ func (e *Engine) runOnce(ctx context.Context, config *container.Config, host *co
 	host.NetworkMode = "none"
 	host.AutoRemove = true
 	host.LogConfig = container.LogConfig{Type: "none"}
-	created, err := e.api.ContainerCreate(ctx, config, host, nil, nil, "")
+	// A cancelled call would still create the container, and lose its id.
+	created, err := e.api.ContainerCreate(context.WithoutCancel(ctx), config, host, nil, nil, "")
 	if err != nil {
 		return nil, err
 	}

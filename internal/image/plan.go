@@ -36,6 +36,8 @@ const (
 type Recipe struct {
 	// Tag is a hash of the inputs, or the name that the user gave as `image`.
 	Tag string
+	// Managed is false for an image of the user's own, which gets no packages from the settings.
+	Managed bool
 	// inputs is nil for an image that is pulled.
 	inputs   *inputs
 	platform string
@@ -101,7 +103,9 @@ func Plan(cfg project.Config, service types.ServiceConfig, s settings.Settings) 
 	baseInputs := &inputs{Args: map[string]*string{}, Platform: in.Platform, ExtraHosts: in.ExtraHosts, Network: in.Network, Pull: in.Pull}
 	base, err := baseInputs.withManagedDockerfile(cfg, s, true)
 	in.Args[baseArg], in.Pull = &base.Tag, false
-	return in.recipe(&base), err
+	recipe := in.recipe(&base)
+	recipe.Managed = true
+	return recipe, err
 }
 
 // contextOf returns the files whose names start with below, without those that only configure the sandbox.
@@ -147,7 +151,9 @@ func (in *inputs) withManagedDockerfile(cfg project.Config, s settings.Settings,
 			in.Args[arg] = new(strings.Join(slices.Compact(names), " "))
 		}
 	}
-	return in.recipe(nil), nil
+	recipe := in.recipe(nil)
+	recipe.Managed = true
+	return recipe, nil
 }
 
 func (in *inputs) recipe(base *Recipe) Recipe {

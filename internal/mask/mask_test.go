@@ -67,12 +67,13 @@ func TestDetectFindsFoldersThatExistOrAreImplied(t *testing.T) {
 
 func TestUnlistedNamesAFolderOnceAndNotOneThatWasUnmasked(t *testing.T) {
 	root, st := tree(t, "a/package.json", "b/package.json"), state.ProjectDir(t.TempDir())
+	named := func(...string) []string { return []string{"a/package.json", "b/package.json"} }
 
-	notice, err := Unlisted(t.Context(), root, []string{"a/node_modules"}, st)
+	notice, err := Unlisted(t.Context(), root, []string{"a/node_modules"}, st, named)
 	require.NoError(t, err)
 	assert.Contains(t, notice, ": b/node_modules.")
 
-	notice, err = Unlisted(t.Context(), root, nil, st)
+	notice, err = Unlisted(t.Context(), root, nil, st, named)
 	require.NoError(t, err)
 	assert.Empty(t, notice)
 }

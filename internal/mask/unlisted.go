@@ -2,6 +2,7 @@ package mask
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"slices"
@@ -9,16 +10,35 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/agentbox-cli/agentbox/internal/preset"
+	"github.com/agentbox-cli/agentbox/internal/statcache"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
 
 // Unlisted returns a notice about folders that deserve a mask and have none, or
 // else "". It names a folder once, and never one whose line the user deleted.
-func Unlisted(ctx context.Context, root string, masked []string, st state.ProjectDir) (string, error) {
+//
+// named looks names up in an index of the project, which is walked only when the result has changed.
+func Unlisted(ctx context.Context, root string, masked []string, st state.ProjectDir, named func(...string) []string) (string, error) {
+	presets, err := preset.All()
+	if err != nil {
+		return "", err
+	}
+	var signs []string
+	for _, p := range presets {
+		for dir, manifests := range p.Masks {
+			signs = append(append(signs, dir), manifests...)
+		}
+	}
+	cache, key := st.Path("known-dirs.json"), fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, masked, named(signs...))))
+	if _, unchanged := statcache.Load[bool](cache, key); unchanged {
+		return "", nil
+	}
 	found, err := Detect(ctx, root, st)
 	if err != nil {
 		return "", err
 	}
+	_ = statcache.Store(cache, key, nil, true) // a cache that cannot be written only costs time
 	fresh, err := Remember(st, slices.Concat(found.Dirs, masked))
 	fresh = slices.DeleteFunc(fresh, func(dir string) bool { return covers(masked, dir) })
 	if err != nil || len(fresh) == 0 {

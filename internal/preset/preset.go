@@ -4,10 +4,12 @@ package preset
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/goccy/go-yaml"
 
@@ -63,34 +65,32 @@ func Names() []string {
 
 // Get returns one preset.
 func Get(name string) (Preset, error) {
-	i := slices.Index(Names(), name)
-	if i < 0 {
-		return Preset{}, fmt.Errorf("there is no preset %q; choose from %s", name, strings.Join(Names(), ", "))
+	all, err := All()
+	if i := slices.IndexFunc(all, func(p Preset) bool { return p.Name == name }); i >= 0 {
+		return all[i], nil
 	}
-	data, err := presets.FS.ReadFile(files()[i])
-	if err != nil {
-		return Preset{}, err
-	}
-	head, compose, _ := bytes.Cut(data, []byte("\n---\n"))
-	preset := Preset{Name: name, Compose: compose}
-	if err := yaml.UnmarshalWithOptions(head, &preset, yaml.Strict()); err != nil {
-		return Preset{}, fmt.Errorf("preset %s: %w", name, err)
-	}
-	return preset, nil
+	return Preset{}, cmp.Or(err, fmt.Errorf("there is no preset %q; choose from %s", name, strings.Join(Names(), ", ")))
 }
 
 // All returns every preset, in order.
-func All() ([]Preset, error) {
+func All() ([]Preset, error) { return parsed() }
+
+var parsed = sync.OnceValues(func() ([]Preset, error) {
 	var all []Preset
-	for _, name := range Names() {
-		preset, err := Get(name)
+	for i, file := range files() {
+		data, err := presets.FS.ReadFile(file)
 		if err != nil {
 			return nil, err
+		}
+		head, compose, _ := bytes.Cut(data, []byte("\n---\n"))
+		preset := Preset{Name: Names()[i], Compose: compose}
+		if err := yaml.UnmarshalWithOptions(head, &preset, yaml.Strict()); err != nil {
+			return nil, fmt.Errorf("preset %s: %w", file, err)
 		}
 		all = append(all, preset)
 	}
 	return all, nil
-}
+})
 
 func files() []string {
 	names, _ := fs.Glob(presets.FS, "*.yml") // the pattern is well formed

@@ -115,9 +115,10 @@ func (w Workflow) planClean(ctx context.Context, docker *engine.Engine, p projec
 		}
 		add(role == "data", removal{role + " volume " + volume.Name, func() error { return docker.RemoveVolume(ctx, volume.Name) }})
 	}
-	home := w.State.Project(p.ID).Home()
+	// The records of what was synced describe the home, and go with it.
+	home, records := w.State.Project(p.ID).Home(), w.State.Project(p.ID).Path("agents")
 	if _, err := os.Stat(home); err == nil {
-		add(true, removal{"the sandbox's home and history, " + home, func() error { return removeTree(home) }})
+		add(true, removal{"the sandbox's home and history, " + home, func() error { return errors.Join(os.RemoveAll(records), removeTree(home)) }})
 	}
 	if _, err := os.Lstat(p.ConfigDir()); err == nil {
 		add(false, removal{fmt.Sprintf("%s (%s)", p.ConfigDir(), list(slices.Sorted(maps.Keys(files)))), func() error { return w.removeFiles(p) }})

@@ -30,6 +30,9 @@ func (s *supervisor) planImage() (err error) {
 
 func (s *supervisor) ensureImage(streams ui.Streams) error {
 	s.spec.Service.Build = nil
+	if !s.image.Managed && len(s.spec.Settings.Packages) > 0 {
+		streams.Notice("x-agentbox.packages is not installed in an image of your own; start its Dockerfile with `ARG AGENTBOX_IMAGE` and `FROM $AGENTBOX_IMAGE`")
+	}
 	return s.image.Ensure(s.ctx, s.engine, image.Options{
 		Rebuild: s.Build == launch.BuildAlways, NoCache: s.Build == launch.BuildNoCache, Streams: streams, State: s.State,
 	})

@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"github.com/agentbox-cli/agentbox/internal/mask"
+	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
 // unlistedMasks points out a new .venv or node_modules that is shared with the sandbox.
@@ -10,9 +11,9 @@ func unlistedMasks(s *supervisor) (concern, error) {
 	if err != nil {
 		return concern{}, err
 	}
-	notice, err := mask.Unlisted(s.ctx, s.Project.Root, masked, s.State.Project(s.Project.ID))
+	notice, err := mask.Unlisted(s.ctx, s.Project.Root, masked, s.State.Project(s.Project.ID), s.tree.Named)
 	if notice != "" {
-		s.notify("%s", notice)
+		s.notify("%s", ui.OneLine(notice))
 	}
 	return concern{}, err
 }
