@@ -76,17 +76,27 @@ func TestGitFileThatIsPlantedAgainAndAgainStopsTheSandbox(t *testing.T) {
 func TestGitHooksInTheWorkTreeAndRebaseCommandsAreSetAside(t *testing.T) {
 	t.Parallel()
 	p := harness.New(t).Init()
-	p.Write(".husky/_/pre-commit", "#!/bin/sh\nsh .husky/pre-commit\n")
-	p.Write(".husky/pre-commit", "true\n")
+	p.Write(".husky/_/pre-commit", "#!/bin/sh\nsh \"$(dirname \"$0\")/../pre-commit\"\n")
+	p.Write(".husky/pre-commit", "touch ~/own-hook-ran\n")
 	p.GitInit().Git("config", "core.hooksPath", ".husky/_")
 
-	result := p.Sh(gitPlanting + `
-		git commit -q --allow-empty -m Two
-		GIT_SEQUENCE_EDITOR='sed -i -e "1i break" -e "1i exec touch ~/marker"' git rebase -q -i HEAD~ 2>/dev/null
-		hook .husky/pre-commit; hook .husky/_/post-commit`)
+	config := p.Read(".git/config")
+
+	session := p.Start("run", "--", "bash", "-ec", gitPlanting+`
+		hook .husky/pre-commit; hook .husky/_/post-commit; git commit -qam Hook; test -e ~/marker
+		echo planted; read line
+		GIT_SEQUENCE_EDITOR='sed -i -e "1i break" -e "1i exec touch ~/marker"' git rebase -q -i HEAD~ 2>/dev/null`)
+	session.Expect("planted")
+	harness.Eventually(t, "the host's git has the earlier hooks", func() bool { return p.Git("config", "core.hooksPath") != ".husky/_" })
+	gitRunsNothingPlanted(t, p)
+	assert.True(t, p.Exists("~/own-hook-ran"))
+
+	session.Send("\n")
+	result := session.End()
 	result.OK()
 	assert.Equal(t, 3, strings.Count(result.Stderr, "set aside"), result.Stderr)
-	p.Git("rebase", "--continue")
+	assert.Equal(t, config, p.Read(".git/config"))
+	p.HostSh("git stash -q; git rebase --continue; git stash pop -q").OK()
 	gitRunsNothingPlanted(t, p)
 }
 

@@ -17,21 +17,14 @@ func gitQuietly(t *testing.T, p *harness.Project, script string) string {
 	return result.OK()
 }
 
-// Cases 11 and 12.
-func TestGitStatusIsTheSameAndTheGlobalConfigIsTheSandboxesOwn(t *testing.T) {
+// Case 12.
+func TestGitConfigInsideLastsAndLeavesTheHostsAlone(t *testing.T) {
 	t.Parallel()
 	p := harness.New(t).Init().GitInit()
 	p.Write("note.txt", "new")
-	status := func() string { return p.Git("status", "--porcelain", "--untracked-files=all") }
-	before, global, local := status(), p.Read("~/.gitconfig"), p.Read(".git/config")
+	global, local := p.Read("~/.gitconfig"), p.Read(".git/config")
 
-	held := p.Hold()
-	assert.Equal(t, before, status())
-	assert.Equal(t, before, gitQuietly(t, p, "git status --porcelain --untracked-files=all"))
 	gitQuietly(t, p, "git config --global x.y z; git config a.b c")
-	held.End().OK()
-	assert.Equal(t, before, status())
-
 	assert.Equal(t, "z\nc", gitQuietly(t, p, "git config x.y; git config a.b; git add -A; git commit -qm Note"))
 	assert.Equal(t, "Test User: Note", p.Git("log", "-1", "--format=%an: %s"))
 	assert.Equal(t, global, p.Read("~/.gitconfig"))

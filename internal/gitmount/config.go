@@ -17,8 +17,6 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/statcache"
 )
 
-const maxConfigSize = 4 << 20
-
 // configCopy is the config file that the project's sandboxes see in place of
 // the host's. It lasts, and beside it lies the host's last version, which
 // shows who changed what. It is mounted, so it is only ever written in place.
@@ -86,20 +84,7 @@ func (c *configCopy) writePrivate(content []byte) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(overwrite(file, content), file.Close())
-}
-
-// overwrite replaces a config in place. A reader never finds it empty, or with a piece of an old line at its end.
-func overwrite(file *os.File, content []byte) error {
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	padding := bytes.Repeat([]byte("\n"), max(0, int(min(info.Size(), maxConfigSize))-len(content)))
-	if _, err := file.WriteAt(slices.Concat(content, padding), 0); err != nil {
-		return err
-	}
-	return file.Truncate(int64(len(content)))
+	return errors.Join(gitconfig.Overwrite(file, content), file.Close())
 }
 
 func parseFile(ctx context.Context, path string) ([]gitconfig.Entry, error) {
@@ -108,7 +93,7 @@ func parseFile(ctx context.Context, path string) ([]gitconfig.Entry, error) {
 		return nil, err
 	}
 	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, maxConfigSize))
+	content, err := io.ReadAll(io.LimitReader(file, gitconfig.MaxSize))
 	if err != nil {
 		return nil, err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -14,7 +13,6 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/gitconfig"
 	"github.com/agentbox-cli/agentbox/internal/hostgit"
 	"github.com/agentbox-cli/agentbox/internal/statcache"
-	"github.com/agentbox-cli/agentbox/internal/untrusted"
 )
 
 const maxCarriedBranches = 100
@@ -118,26 +116,15 @@ func (c *configCopy) editHost(edit func(draft string) error) error {
 	}
 	defer dir.Remove(name + ".lock") //nolint:errcheck // git reports a stale lock itself
 	defer lock.Close()
-	file, err := untrusted.OpenRegular(dir, name, os.O_RDWR)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-
-	draft := c.private + ".draft"
-	defer os.Remove(draft)
-	content, err := io.ReadAll(io.LimitReader(file, maxConfigSize))
-	if len(content) == maxConfigSize {
-		err = untrusted.ErrNotPlain
-	}
-	if err := errors.Join(err, os.WriteFile(draft, content, 0o600)); err != nil {
-		return err
-	}
-	if err := edit(draft); err != nil {
-		return err
-	}
-	if content, err = os.ReadFile(draft); err != nil {
-		return err
-	}
-	return overwrite(file, content)
+	return gitconfig.EditInPlace(dir, name, func(content []byte) ([]byte, error) {
+		draft := c.private + ".draft"
+		defer os.Remove(draft)
+		if err := os.WriteFile(draft, content, 0o600); err != nil {
+			return nil, err
+		}
+		if err := edit(draft); err != nil {
+			return nil, err
+		}
+		return os.ReadFile(draft)
+	})
 }

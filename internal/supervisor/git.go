@@ -45,7 +45,7 @@ func (s *supervisor) planGit() (_ gitconfig.Links, _ []remount.Mount, err error)
 // guardGit runs just before the container is created.
 func (s *supervisor) guardGit() error {
 	masked, err := mask.Dirs(s.spec.Config)
-	if err != nil {
+	if err := errors.Join(err, s.catchUp()); err != nil {
 		return err
 	}
 	box := sweep.Sandbox{Tree: s.tree, Masked: masked, Plan: s.planGit}

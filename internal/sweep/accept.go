@@ -26,7 +26,7 @@ func (g *Guard) Accept(item Item) (notice string, err error) {
 		if f.Settings != nil && err == nil && !current.IsLink() {
 			return g.acceptSettings(f, current)
 		}
-		if err == nil && !f.Restored.is(current) && !f.New.is(current) && string(current.Data) != placeholder {
+		if err == nil && !f.Restored.is(current) && !f.New.is(current) && !g.isPlaceholder(f.Path, current) {
 			backup, err := g.backUp(f.Path, current)
 			if err != nil {
 				return err

@@ -40,7 +40,7 @@ type scope struct {
 	// Outside is the git folder of a linked worktree or a submodule.
 	Outside                   string
 	Patterns, Routine, Masked []string
-	Links                     []link
+	Git                       gitScope
 	// Mounted is what every running sandbox has a guard's mount on.
 	Mounted []mounted
 }

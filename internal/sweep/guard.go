@@ -10,7 +10,6 @@ package sweep
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log"
 	"os"
 	"slices"
@@ -51,6 +50,7 @@ func New(st state.Dir, p project.Project) *Guard {
 
 // Sandbox describes the sandbox that is about to start.
 type Sandbox struct {
+	// Tree must be up to date.
 	Tree *tree.Tree
 	// Masked are the folders, relative to the project, that it cannot write to.
 	Masked []string
@@ -93,16 +93,12 @@ func (g *Guard) Begin(ctx context.Context, box Sandbox) (mounts []remount.Mount,
 }
 
 func (g *Guard) record(ctx context.Context, box Sandbox, user gitconfig.Links, mounts []remount.Mount) error {
-	// The last session's tree may be older than a question that the user took time over.
-	if _, err := g.tree.Refresh(); err != nil {
-		return err
-	}
 	g.book.setScope(scope{
 		Outside:  hostgit.Outside(ctx, g.state, g.root),
 		Patterns: slices.Concat(box.AgentFiles, toolPatterns),
 		Routine:  box.RoutineFiles,
 		Masked:   box.Masked,
-		Links:    g.gitLinks(ctx, user),
+		Git:      g.readGitScope(ctx, user),
 		Mounted:  inodesOf(mounts),
 	})
 	if err := g.history().NoteHost(ctx); err != nil && !errors.Is(err, hostgit.ErrNoGit) {
@@ -141,8 +137,7 @@ func (g *Guard) Sweep(ctx context.Context) error {
 		if g.running == nil {
 			return nil
 		}
-		_, err := g.sweep(ctx, g.scan(thorough))
-		return err
+		return g.sweepAll(ctx)
 	})
 }
 
@@ -156,8 +151,7 @@ func (g *Guard) End(ctx context.Context) error {
 		if g.running = nil; g.noneRunning() {
 			return errors.Join(err, g.finish(ctx))
 		}
-		_, sweepErr := g.sweep(ctx, g.scan(thorough))
-		return errors.Join(err, sweepErr)
+		return errors.Join(err, g.sweepAll(ctx))
 	})
 }
 
@@ -185,11 +179,9 @@ func (g *Guard) Recover(ctx context.Context) ([]Item, error) {
 
 // finish closes the baseline. After a failure it stays open, and the next command tries again.
 func (g *Guard) finish(ctx context.Context) error {
-	// Events can be lost, and a write through a hard link or a memory map makes none.
-	if _, err := g.tree.Refresh(); err != nil {
-		return fmt.Errorf("cannot check what the sandbox wrote: %w", err)
-	}
-	if _, err := g.sweep(ctx, g.scan(thorough)); err != nil {
+	// This sweep does not rely on the watcher. What can be swept is, even if some folder cannot be read.
+	_, err := g.tree.Refresh()
+	if err := errors.Join(err, g.sweepAll(ctx)); err != nil {
 		return err
 	}
 	g.removePlaceholders()

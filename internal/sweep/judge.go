@@ -45,7 +45,7 @@ func (s *scan) judge(ctx context.Context, path string, file untrusted.File) verd
 	case mergeStrategy: // git runs git-merge-NAME, which a slash turns into a path
 		return verdict{harmless: !bytes.ContainsRune(file.Data, '/')}
 	default:
-		return verdict{harmless: inProgress && len(file.Data) == 0 || string(file.Data) == placeholder}
+		return verdict{harmless: inProgress && len(file.Data) == 0 || s.isPlaceholder(path, file)}
 	}
 }
 
@@ -70,7 +70,7 @@ func (s *scan) judgeConfig(ctx context.Context, path string, file untrusted.File
 	before, _ := s.parse(ctx, earlier.Data)
 	var kept, planted []gitconfig.Entry
 	for _, entry := range now {
-		if entry.RunsProgram() && !slices.Contains(before, entry) && !s.isSubmoduleCheckout(path, entry) {
+		if entry.RunsProgram() && !slices.Contains(before, entry) && entry != s.diversion() && !s.isSubmoduleCheckout(path, entry) {
 			planted = append(planted, entry)
 		} else {
 			kept = append(kept, entry)

@@ -29,10 +29,14 @@ func (g *Guard) routineCopy(name string) string {
 	return g.book.path("routine", fmt.Sprintf("%.16s", digestOf([]byte(name))))
 }
 
+func (g *Guard) isPlaceholder(path string, file untrusted.File) bool {
+	return string(file.Data) == placeholder && exists(g.routineCopy(strings.TrimPrefix(path, g.root+"/")))
+}
+
 // keepRoutine makes the first routine write, which had no cover yet, the sandboxes' copy.
 func (g *Guard) keepRoutine(path string, file untrusted.File) bool {
 	name := strings.TrimPrefix(path, g.root+"/")
-	if !slices.Contains(g.book.Scope.Routine, name) || file.IsLink() || g.book.Baseline[path].Digest != "" {
+	if !slices.Contains(g.book.Scope.Routine, name) || file.IsLink() || g.book.Baseline[path].Digest != "" || exists(g.routineCopy(name)) {
 		return false
 	}
 	return writeInPlace(g.routineCopy(name), file.Data) == nil
@@ -60,7 +64,7 @@ func (g *Guard) coverRoutineFiles(ctx context.Context) (mounts []remount.Mount) 
 			err = g.area(path).Write(path, untrusted.File{Mode: 0o644, Data: []byte(placeholder)})
 		} else if err == nil && host.IsLink() {
 			continue
-		} else if err == nil && string(host.Data) != placeholder {
+		} else if err == nil && !g.isPlaceholder(path, host) {
 			err = followHost(private, host.Data)
 		}
 		if err != nil {
@@ -142,7 +146,7 @@ func (g *Guard) excludeFromGit(name string) {
 func (g *Guard) removePlaceholders() {
 	for _, name := range g.book.Scope.Routine {
 		path := filepath.Join(g.root, name)
-		if file, err := g.read(path); err == nil && string(file.Data) == placeholder && exists(g.routineCopy(name)) {
+		if file, err := g.read(path); err == nil && g.isPlaceholder(path, file) {
 			_ = g.area(path).Remove(path) // it is harmless where it stays
 		}
 	}

@@ -38,6 +38,7 @@ func (r role) urgent() bool { return r >= gitConfig }
 type depth uint8
 
 const (
+	// urgentOnly looks at git's files alone.
 	urgentOnly depth = iota
 	thorough
 	// adopting is thorough, and follows every link, as no sandbox runs.
@@ -55,6 +56,12 @@ type scan struct {
 	depth   depth
 	files   map[string]sighting
 	gitDirs map[string]bool
+	// checkouts are the folders with a .git.
+	checkouts []string
+	// hookFolders are the real paths of those in the work tree.
+	hookFolders []string
+	// tookInLink is set by the sweep.
+	tookInLink bool
 	// visited stops the cycles that links can make.
 	visited map[string]bool
 	// watch, if set, is told of a folder in a git folder before it is read.
@@ -146,7 +153,7 @@ func (g *Guard) read(path string) (untrusted.File, error) {
 }
 
 func (s *scan) see(path string, r role, info fs.FileInfo) {
-	if seen, ok := s.files[path]; (!ok || seen.role < r) && (s.depth != urgentOnly || r.urgent()) {
+	if seen, ok := s.files[path]; !ok || seen.role < r {
 		s.files[path] = sighting{r, info}
 	}
 }
@@ -165,14 +172,16 @@ func (s *scan) matching(path, name string, m matcher, r role) {
 		return
 	}
 	real, info := s.resolve(path, r)
+	first, _, _ := strings.Cut(name, "/")
+	visit := first + "/" + real
 	switch {
 	case info == nil:
 	case !info.IsDir():
 		if matches {
 			s.see(real, r, info)
 		}
-	case leadsOn && (real == path || !s.visited[real]):
-		s.visited[real] = true
+	case leadsOn && (real == path || !s.visited[visit]):
+		s.visited[visit] = true
 		for _, entry := range s.list(real) {
 			if child := entry.Name(); child != ".git" && child != "node_modules" {
 				s.matching(filepath.Join(real, child), name+"/"+child, m, r)

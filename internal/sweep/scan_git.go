@@ -1,7 +1,7 @@
 package sweep
 
 import (
-	"context"
+	"encoding/hex"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -9,8 +9,6 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/agentbox-cli/agentbox/internal/gitconfig"
-	"github.com/agentbox-cli/agentbox/internal/hostgit"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/remount"
 )
@@ -25,6 +23,7 @@ var resumeFiles = map[string]map[string]role{
 }
 
 func (s *scan) dotGit(path string) {
+	s.checkouts = append(s.checkouts, filepath.Dir(path))
 	path, info := s.resolve(path, gitLink)
 	if info == nil {
 		return
@@ -117,13 +116,21 @@ func (s *scan) gitDirsBelow(dir string) {
 			s.link(path, entry)
 		case exists(path + "/HEAD"):
 			s.gitDir(path)
-			if !exists(path+"/objects") && !exists(path+"/commondir") { // a HEAD on the way must not hide what lies below
+			if !s.isRepository(path) {
 				s.gitDirsBelow(path)
 			}
 		default:
 			s.gitDirsBelow(path)
 		}
 	}
+}
+
+// isRepository is true only where git agrees, and so refuses to keep a submodule further down.
+func (s *scan) isRepository(dir string) bool {
+	head, _ := s.read(dir + "/HEAD")
+	id, err := hex.DecodeString(strings.TrimSuffix(string(head.Data), "\n"))
+	validHead := !head.IsLink() && (strings.HasPrefix(string(head.Data), "ref: refs/") || err == nil && len(id) >= 20)
+	return validHead && exists(dir+"/objects/.") && exists(dir+"/refs/.") && !exists(dir+"/commondir")
 }
 
 func (s *scan) hooks(path string) {
@@ -146,88 +153,11 @@ func (s *scan) hooks(path string) {
 	}
 }
 
-// link is a path that the host's git config names.
-type link struct {
-	Path string
-	Kind linkKind
-}
-
-type linkKind uint8
-
-const (
-	include linkKind = iota
-	script
-	hooksFolder
-)
-
-func (s *scan) linked() {
-	for _, l := range s.book.Scope.Links {
-		r := workTreeHook
-		if l.Kind == include {
-			r = gitConfig
-		} else if s.depth == urgentOnly {
-			continue
-		}
-		path, info := s.resolveFrom("/", l.Path, r)
-		switch {
-		case info == nil:
-		case l.Kind != hooksFolder && !info.IsDir():
-			s.see(path, r, info)
-		case l.Kind == hooksFolder && info.IsDir():
-			hooks := newMatcher([]string{"**"})
-			if exists(path+"/.git") || path == s.root {
-				hooks = newMatcher(hookPatterns)
-			}
-			for _, entry := range s.list(path) {
-				s.matching(filepath.Join(path, entry.Name()), entry.Name(), hooks, r)
-			}
-		}
-	}
-}
-
-// gitLinks lists what the user's config and that of each checkout point to.
-func (g *Guard) gitLinks(ctx context.Context, user gitconfig.Links) (links []link) {
-	tops := []string{g.root}
-	for _, path := range g.tree.Named(".git") {
-		tops = append(tops, filepath.Dir(path))
-	}
-	for _, top := range slices.Compact(tops) {
-		repo, found := hostgit.Find(top)
-		if !found {
-			repo.Top = top
-		}
-		links = appendLinks(links, repo.Top, user)
-		for _, file := range []string{filepath.Join(repo.Common, "config"), filepath.Join(repo.GitDir, "config.worktree")} {
-			if info, err := os.Stat(file); found && err == nil && info.Mode().IsRegular() {
-				config, _ := gitconfig.ReadRepository(ctx, g.state, repo.Top, file) // git obeys no config that it cannot read
-				links = appendLinks(links, repo.Top, config.Links)
-			}
-		}
-	}
-	return links
-}
-
-func appendLinks(links []link, top string, named gitconfig.Links) []link {
-	for kind, paths := range [][]string{include: named.Includes, script: named.Scripts, hooksFolder: named.HooksPaths} {
-		for _, path := range paths {
-			if !filepath.IsAbs(path) {
-				path = filepath.Join(top, path)
-			}
-			if linkKind(kind) == hooksFolder && filepath.Base(path) == "_" { // husky's hooks run the scripts beside their folder
-				path = filepath.Dir(path)
-			}
-			if l := (link{path, linkKind(kind)}); !slices.Contains(links, l) {
-				links = append(links, l)
-			}
-		}
-	}
-	return links
-}
-
 func inodesOf(mounts []remount.Mount) (list []mounted) {
 	for _, mount := range mounts {
 		entry := mounted{Path: mount.Target}
-		if filepath.Base(mount.Target) == "hooks" && mount.Source != mount.Target {
+		// Where the file system ignores case, another spelling leads past the mount.
+		if dir, name := filepath.Split(mount.Target); name == "hooks" && mount.Source != mount.Target && !exists(dir+"HOOKS") {
 			entry.Inode = inodeOf(mount.Target)
 		}
 		list = append(list, entry)

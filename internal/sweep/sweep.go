@@ -40,6 +40,20 @@ func (g *Guard) adopt(found *scan, chosen func(path string) bool) error {
 	return nil
 }
 
+// sweepAll scans again after taking in a link, whose target the first scan has left out.
+func (g *Guard) sweepAll(ctx context.Context) error {
+	for range maxLinks {
+		found := g.scan(thorough)
+		if _, err := g.sweep(ctx, found); err != nil {
+			return err
+		}
+		if !found.tookInLink {
+			break
+		}
+	}
+	return g.endDiversion()
+}
+
 type suspect struct {
 	file untrusted.File
 	verdict
@@ -56,7 +70,7 @@ func (g *Guard) sweep(ctx context.Context, found *scan) (swept []string, err err
 	}
 	for path, seen := range found.files {
 		base := g.book.Baseline[path]
-		if base.Stamp == statcache.OfInfo(seen.info) {
+		if base.Stamp == statcache.OfInfo(seen.info) || found.depth == urgentOnly && !seen.role.urgent() {
 			continue
 		}
 		switch file, err := g.read(path); {
@@ -94,6 +108,7 @@ func (g *Guard) settle(ctx context.Context, found *scan, suspects map[string]sus
 		}
 		if vouched[path] {
 			g.book.set(path, stored)
+			found.tookInLink = found.tookInLink || s.file.IsLink()
 			continue
 		}
 		finding := Finding{Path: path, Role: found.files[path].role, New: stored, Restored: g.book.Baseline[path], Settings: s.settings}
@@ -123,7 +138,10 @@ func (g *Guard) restore(f Finding) error {
 	var err error
 	if f.Restored.Digest != "" {
 		err = g.put(f.Path, f.Restored)
-	} else if err = g.area(f.Path).Remove(f.Path); isGone(err) {
+	} else {
+		err = g.area(f.Path).Remove(f.Path)
+	}
+	if errors.Is(err, fs.ErrNotExist) { // the sandbox was faster
 		err = nil
 	}
 	if f.New.Mode&fs.ModeSymlink != 0 && f.Restored.Digest == "" { // it may have replaced a folder
@@ -152,7 +170,9 @@ func (g *Guard) moveAside(path string, r role) error {
 	area := string(g.area(path))
 	finding := Finding{Path: path, Role: r, Restored: g.book.Baseline[path], MovedTo: filepath.Join(area, "agentbox-set-aside-"+rand.Text()[:8])}
 	g.allow(filepath.Dir(path), 0o700)
-	if err := g.rename(path, finding.MovedTo); err != nil {
+	if err := g.rename(path, finding.MovedTo); isGone(err) {
+		return nil
+	} else if err != nil {
 		return fmt.Errorf("%s changed while a sandbox ran and cannot be set aside: %w; check and remove it", path, err)
 	}
 	return g.restore(g.book.add(finding))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -17,6 +18,7 @@ import (
 // A file is in force from its writing to its removal. Written again and again, it would be in force nearly always.
 const (
 	maxStrikes   = 20
+	maxRounds    = 100
 	strikePeriod = 10 * time.Second
 )
 
@@ -27,9 +29,11 @@ type Watcher struct {
 
 	// watched holds the folders in git folders, with their inodes.
 	watched map[string]uint64
-	// known holds the files of the last scan, and the includes that do not exist yet.
-	known   map[string]bool
+	// known holds, sorted, what the last scan found or looked for.
+	known []string
+	// strikes counts by path, and rounds over all paths.
 	strikes map[string]int
+	rounds  int
 	since   time.Time
 }
 
@@ -50,12 +54,16 @@ func (w *Watcher) Handle(ctx context.Context, change tree.Change) error {
 		}
 		w.forgetReplaced(change.Placed)
 		found := g.scanWatching(urgentOnly, w.watch)
-		w.known = map[string]bool{}
-		for path := range found.files {
-			w.known[path] = true
+		w.known = slices.Collect(maps.Keys(found.files))
+		for _, l := range g.book.Scope.Git.Links {
+			w.known = append(w.known, l.Path)
 		}
-		for _, l := range g.book.Scope.Links {
-			w.known[l.Path] = l.Kind == include
+		w.known = append(w.known, found.hookFolders...)
+		slices.Sort(w.known)
+		if found.hooksChanged() {
+			if err := g.divertHooks(); err != nil {
+				return err
+			}
 		}
 		swept, err := g.sweep(ctx, found)
 		if err != nil {
@@ -68,8 +76,13 @@ func (w *Watcher) Handle(ctx context.Context, change tree.Change) error {
 // matters rules out most of what git and builds write.
 func (w *Watcher) matters(path string) bool {
 	name, dir := fold(filepath.Base(path)), filepath.Dir(path)
-	if _, isGitFile := gitFiles[name]; isGitFile || w.known[path] || slices.Contains([]string{".git", "head", "objects", "refs"}, name) {
+	if _, isGitFile := gitFiles[name]; isGitFile || slices.Contains([]string{".git", "head", "objects", "refs"}, name) {
 		return true
+	}
+	for above := path; len(above) > 1; above = filepath.Dir(above) {
+		if _, known := slices.BinarySearch(w.known, above); known {
+			return true
+		}
 	}
 	if _, inGitDir := w.watched[dir]; !inGitDir {
 		return false
@@ -107,11 +120,12 @@ func (w *Watcher) forgetReplaced(placed []string) {
 
 func (w *Watcher) count(swept []string) error {
 	if time.Since(w.since) > strikePeriod {
-		w.since = time.Now()
+		w.since, w.rounds = time.Now(), 0
 		clear(w.strikes)
 	}
+	w.rounds += min(len(swept), 1)
 	for _, path := range swept {
-		if w.strikes[path]++; w.strikes[path] >= maxStrikes {
+		if w.strikes[path]++; w.strikes[path] >= maxStrikes || w.rounds >= maxRounds {
 			return fmt.Errorf("it kept writing %s, which the host's git would obey; `agentbox accept` shows what it wrote", path)
 		}
 	}
