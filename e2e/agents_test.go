@@ -1,12 +1,16 @@
 package e2e
 
 import (
+	"bytes"
+	"fmt"
 	"net/http"
+	"net/http/httputil"
 	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -126,6 +130,42 @@ func TestRealCodexResumesOnEitherSideWithThatSidesSandbox(t *testing.T) {
 	assert.Contains(t, outside.Stderr, "sandbox: read-only")
 	assert.Contains(t, p.Run("codex", "exec", "resume", "--last", "third words").Stderr, "sandbox: danger-full-access")
 	assert.Regexp(t, "first words.*second words.*third words", lastPrompt(model))
+}
+
+func TestRealClaudeStaysLoggedInWhileAnotherSandboxRotatesItsToken(t *testing.T) {
+	t.Parallel()
+	var issued atomic.Int32
+	model := &standin.Model{Command: "true"}
+	a := harness.BehindProxy(t, withRealAgent(t, harness.New(t).Init(), "claude"), "", func(w http.ResponseWriter, r *http.Request) {
+		body, _ := httputil.DumpRequest(r, true)
+		switch current := issued.Load(); {
+		case strings.HasSuffix(r.URL.Path, "/oauth/token") && bytes.Contains(body, fmt.Appendf(nil, `"refresh-%d"`, current)):
+			w.Header().Set("Content-Type", "application/json")
+			// So short a life makes each turn start with a refresh.
+			_, _ = fmt.Fprintf(w, `{"access_token": "access-%d", "refresh_token": "refresh-%[1]d", "expires_in": 60, "scope": "user:inference"}`, issued.Add(1))
+		case strings.HasSuffix(r.URL.Path, "/oauth/token"):
+			http.Error(w, `{"error": "invalid_grant"}`, http.StatusBadRequest)
+		case strings.HasSuffix(r.URL.Path, "/messages") && r.Header.Get("Authorization") != fmt.Sprint("Bearer access-", current):
+			http.Error(w, `{"type": "error", "error": {"type": "authentication_error"}}`, http.StatusUnauthorized)
+		default:
+			model.ServeHTTP(w, r)
+		}
+	}).Project
+	a.Sh(`echo '{"claudeAiOauth": {"accessToken": "old", "refreshToken": "refresh-0", "expiresAt": 1, "scopes": ["user:inference"]}}' > ~/.claude/.credentials.json`).OK()
+
+	var sessions []*harness.Process
+	for turn, p := range []*harness.Project{a, a.Another("b").Init(), nil, nil} {
+		if p != nil {
+			sessions = append(sessions, p.Start(strings.Fields("run -- claude -p --verbose --input-format stream-json --output-format stream-json")...))
+		}
+		before := issued.Load()
+		sessions[turn%2].Send(`{"type": "user", "message": {"role": "user", "content": "go"}}` + "\n")
+		assert.Contains(t, sessions[turn%2].Expect(`"type":"result"`), standin.Reply)
+		assert.Greater(t, issued.Load(), before)
+	}
+	for _, session := range sessions {
+		session.End().OK()
+	}
 }
 
 func lastPrompt(model *standin.Model) string {

@@ -50,16 +50,16 @@ func TestEmptyOverrideChangesNothing(t *testing.T) {
 
 func TestFaultyDefinitionNamesFileAndCause(t *testing.T) {
 	for text, want := range map[string]string{
-		"description: x\nhostz: []":                 `[2:1] unknown field "hostz"`,
-		"name: other":                               "must match the file's name",
-		"hosts: [https://example.com/v1]":           "hosts:",
-		"import: [../.ssh]":                         "relative to the home folder",
-		"import: [~/.claude]":                       "relative to the home folder",
-		"import: ['.claude/*/x']":                   "last element",
-		"files: {/etc/../home/x: y}":                "below /etc",
-		"base_urls: {URL: [GH_TOKEN]}":              "listed under keys",
-		"moved: {.claude: /elsewhere}":              "must start with a variable",
-		"history: {folder: a, files: [x], cwd: c}":  ".jsonl",
+		"description: x\nhostz: []":                  `[2:1] unknown field "hostz"`,
+		"name: other":                                "must match the file's name",
+		"hosts: [https://example.com/v1]":            "hosts:",
+		"import: [../.ssh]":                          "relative to the home folder",
+		"import: [~/.claude]":                        "relative to the home folder",
+		"import: ['.claude/*/x']":                    "last element",
+		"files: {/etc/../home/x: y}":                 "below /etc",
+		"base_urls: {URL: [GH_TOKEN]}":               "listed under keys",
+		"moved: {.claude: /elsewhere}":               "must start with a variable",
+		"history: {folder: a, files: [x], cwd: c}":   ".jsonl",
 		"login: [{file: .claude/.credentials.json}]": "login.share is missing",
 	} {
 		_, err := Load(stateWith(t, "agents/claude.yml", text))

@@ -19,7 +19,7 @@ import (
 // These functions may be used on a sandbox's home: they stay inside the root, never block on a pipe, and are bounded.
 
 const (
-	maxDocument = 16 << 20
+	maxDocument = 4 << 20
 	maxEntries  = 100_000
 )
 
@@ -68,7 +68,7 @@ func list(root *os.Root, dir string) ([]fs.FileInfo, error) {
 }
 
 // readSmall gives no text and no info for a missing file.
-func readSmall(root *os.Root, name string) ([]byte, fs.FileInfo, error) {
+func readSmall(root *os.Root, name string, limit int64) ([]byte, fs.FileInfo, error) {
 	file, info, err := openRegular(root, name, os.O_RDONLY)
 	if absent(err) {
 		return nil, nil, nil
@@ -76,15 +76,15 @@ func readSmall(root *os.Root, name string) ([]byte, fs.FileInfo, error) {
 		return nil, nil, err
 	}
 	defer file.Close()
-	if info.Size() > maxDocument {
-		return nil, nil, fmt.Errorf("it is larger than %d MiB", maxDocument>>20)
+	if info.Size() > limit {
+		return nil, nil, fmt.Errorf("it is larger than %d MiB", limit>>20)
 	}
-	text, err := io.ReadAll(io.LimitReader(file, maxDocument))
+	text, err := io.ReadAll(io.LimitReader(file, limit))
 	return text, info, err
 }
 
 func readDocument(root *os.Root, name string) (*document.Document, fs.FileInfo, error) {
-	text, info, err := readSmall(root, name)
+	text, info, err := readSmall(root, name, maxDocument)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/statcache"
 )
 
-// fetchHistory gives the sandbox the lines that the host's agent has written. It follows sendHistory.
+// fetchHistory gives the sandbox the lines that the host's agent has written.
 func (h *home) fetchHistory(level thoroughness) {
 	host, err := h.openHostHistory(false)
 	if err != nil {
@@ -22,8 +22,8 @@ func (h *home) fetchHistory(level thoroughness) {
 	known, onHost := h.pairs.load(), map[string]bool{}
 	for _, name := range h.ownTranscripts(host) {
 		onHost[name] = true
-		lost := level != glancing && known[name].Sandbox.Size > 0 && stamp(h.sandbox, h.inSandbox(name)) != known[name].Sandbox.Stamp
-		if lost || statcache.Of(host.Name()+"/"+name) != known[name].Host.Stamp {
+		altered := level != glancing && known[name].Sandbox.Size > 0 && stamp(h.sandbox, h.inSandbox(name)) != known[name].Sandbox.Stamp
+		if altered || statcache.Of(host.Name()+"/"+name) != known[name].Host.Stamp {
 			if err := h.fetch(host, name); !absent(err) {
 				h.failed("copy "+filepath.Join(host.Name(), name)+" to the sandbox", err)
 			}

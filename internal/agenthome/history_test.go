@@ -48,6 +48,7 @@ func TestNoLineIsLostOrDoubledInAnyOrder(t *testing.T) {
 				host.remove(".agentbox/projects/" + box.config.Project.ID + "/agents/claude/transcripts.json")
 			}
 		}
+		keepers[1].Detach()
 		keepers[0].Attach([]string{"claude"})
 		require.ElementsMatch(t, want, slices.Collect(strings.Lines(host.read(file))))
 		require.ElementsMatch(t, want, slices.Collect(strings.Lines(box.read(file))))

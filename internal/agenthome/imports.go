@@ -2,8 +2,6 @@ package agenthome
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -20,12 +18,9 @@ import (
 )
 
 const (
-	// glanceEntries is how much of each imported folder a joining session checks, from the top down.
+	// glanceEntries is how much of each imported folder is checked before a session, from the top down.
 	glanceEntries = 64
 	maxImported   = 256 << 20
-	// notImported names what may hold credentials, and what the agent makes for itself.
-	notImported = "{.git,.system,.DS_Store,.env,.env.*,.envrc,.netrc,.npmrc,.pypirc,.git-credentials,.ssh,.aws,*.pem,*.key,*.p12," +
-		"id_rsa,id_ecdsa,id_ed25519,auth.json,credentials.json,.credentials.json,token.json,secrets.json}"
 )
 
 // copied describes an imported file or folder as it was when last copied.
@@ -82,10 +77,6 @@ func (h *home) importedNames() []string {
 	return names
 }
 
-func isImported(name string) bool {
-	return name == ".env.example" || !doublestar.MatchUnvalidated(notImported, name)
-}
-
 func (h *home) importTree(name string, was copied, level thoroughness) error {
 	root, top, err := h.openHost(h.hostPath(name))
 	if err != nil {
@@ -94,18 +85,25 @@ func (h *home) importTree(name string, was copied, level thoroughness) error {
 	defer root.Close()
 	intact := stamp(h.sandbox, name) != ""
 	glance, err := walk(root, top, glanceEntries)
-	if err != nil || (intact && level == glancing && glance.sum() == was.Glance) {
+	if err != nil {
 		return err
 	}
-	files := glance
-	if len(glance) >= glanceEntries {
+	files, large := glance, len(glance) >= glanceEntries
+	restore := level == restoring || (level == checking && h.unrestored[name])
+	if large && intact && level != checking && glance.sum() == was.Glance {
+		// The rest can wait for an agent's launch, which takes far longer anyway.
+		h.unrestored[name] = h.unrestored[name] || restore
+		return nil
+	}
+	delete(h.unrestored, name)
+	if large {
 		if files, err = walk(root, top, maxEntries); err != nil {
 			return err
 		} else if len(files) >= maxEntries {
 			return fmt.Errorf("it holds more than %d files", maxEntries)
 		}
 	}
-	if intact && level == restoring {
+	if intact && restore {
 		inside, _ := walk(h.sandbox, name, maxEntries)
 		intact = inside.sum() == was.Sandbox
 	}
@@ -175,45 +173,4 @@ func (h *home) copyFile(from *os.Root, source string, info fs.FileInfo, target s
 		_, err := io.Copy(out, io.LimitReader(file, maxImported))
 		return err
 	})
-}
-
-// listed is a file, link or folder, with its path below the top of a walk.
-type listed struct {
-	fs.FileInfo
-	path string
-}
-
-type listing []listed
-
-// walk lists what is imported from top, level by level, until it has limit entries.
-func walk(root *os.Root, top string, limit int) (listing, error) {
-	info, err := root.Lstat(top)
-	if err != nil {
-		return nil, err
-	}
-	all := listing{{info, "."}}
-	for i := 0; i < len(all) && len(all) < limit; i++ {
-		if !all[i].IsDir() {
-			continue
-		}
-		entries, err := list(root, path.Join(top, all[i].path))
-		if err != nil && !absent(err) {
-			return nil, err
-		}
-		for _, entry := range entries {
-			isLink := entry.Mode().Type() == fs.ModeSymlink
-			if (entry.IsDir() || entry.Mode().IsRegular() || (isLink && i > 0)) && isImported(entry.Name()) {
-				all = append(all, listed{entry, path.Join(all[i].path, entry.Name())})
-			}
-		}
-	}
-	return all, nil
-}
-
-func (l listing) sum() string {
-	hash := sha256.New()
-	for _, file := range l {
-		_, _ = io.WriteString(hash, file.path+"\x00"+string(statcache.OfInfo(file))+"\x00")
-	}
-	return hex.EncodeToString(hash.Sum(nil)[:12])
 }

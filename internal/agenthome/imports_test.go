@@ -1,6 +1,7 @@
 package agenthome
 
 import (
+	"fmt"
 	"syscall"
 	"testing"
 
@@ -153,4 +154,19 @@ func TestWhatCountsAsACredential(t *testing.T) {
 	} {
 		assert.Equal(t, c.is, isCredential([]string{c.block, c.name}, c.value), "%s.%s = %s", c.block, c.name, c.value)
 	}
+}
+
+func TestALargeFolderIsWholeByTheTimeAnAgentStarts(t *testing.T) {
+	host := newHost(t)
+	box := host.project("app")
+	for i := range 2 * glanceEntries {
+		host.write(fmt.Sprintf(".claude/skills/%d/SKILL.md", i), "first")
+	}
+	box.run("claude", func() { box.write(".claude/skills/98/SKILL.md", "changed inside") })
+	host.write(".claude/skills/99/SKILL.md", "second")
+
+	box.start("claude").Launch("claude", nil)
+
+	assert.Equal(t, "first", box.read(".claude/skills/98/SKILL.md"))
+	assert.Equal(t, "second", box.read(".claude/skills/99/SKILL.md"))
 }

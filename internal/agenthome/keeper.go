@@ -78,6 +78,8 @@ type home struct {
 	pairs    *ledger[pair]
 	index    *ledger[scanned]
 	logins   *ledger[agreed]
+	// unrestored names the large imports whose restoring was put off.
+	unrestored map[string]bool
 }
 
 // Open prepares a Keeper. It copies nothing yet.
@@ -170,7 +172,9 @@ func (k *Keeper) bringIn(names []string, level thoroughness) {
 			h.shareLogins(level)
 			h.importFiles(level)
 			if h.agent.History != nil {
-				h.sendHistory()
+				if level != glancing {
+					h.sendHistory()
+				}
 				h.fetchHistory(level)
 			}
 			if k.booted { // last, because hooks may name imported files
@@ -187,7 +191,7 @@ func (k *Keeper) homeOf(definition agent.Definition, level thoroughness) (*home,
 	}
 	name := definition.Name
 	h := &home{
-		Keeper: k, agent: definition,
+		Keeper: k, agent: definition, unrestored: map[string]bool{},
 		copies:   newLedger[copied](k.records, name, "copies"),
 		settings: newLedger[imported](k.records, name, "settings"),
 		pairs:    newLedger[pair](k.records, name, "transcripts"),

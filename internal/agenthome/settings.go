@@ -116,7 +116,8 @@ func (h *home) readHostDocument(name string) (*document.Document, error) {
 		return nil, err
 	}
 	defer root.Close()
-	text, _, err := readSmall(root, source)
+	const limit = 64 << 20 // some agents keep their state in the same file
+	text, _, err := readSmall(root, source, limit)
 	if err != nil {
 		return nil, err
 	}

@@ -84,7 +84,8 @@ func tooDeep(value any, depth int) bool {
 }
 
 func (d *Document) rankMembers(path string, value hujson.Value) {
-	if object, ok := value.Value.(*hujson.Object); ok {
+	const maxPath = 1 << 10
+	if object, ok := value.Value.(*hujson.Object); ok && len(path) < maxPath {
 		for i, member := range object.Members {
 			child := path + "\x00" + member.Name.Value.(hujson.Literal).String()
 			d.rank[child] = i + 1
