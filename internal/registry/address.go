@@ -32,7 +32,7 @@ func hostsIn(text string, bare bool) []string {
 			continue
 		}
 		if origin, err := netrule.ParseOrigin(address.Host); err == nil && origin.Exact() {
-			hosts = append(hosts, origin.Rule.String())
+			hosts = append(hosts, origin.String())
 		}
 	}
 	slices.Sort(hosts)

@@ -42,10 +42,11 @@ func (w Workflow) Clean(ctx context.Context, dir string, options CleanOptions) e
 	}
 	defer docker.Close()
 	running, err := sandbox.List(ctx, w.State, p.ID)
-	defer running.Close()
 	if err != nil {
+		running.Close()
 		return err
 	}
+	defer running.Close()
 	removals, kept, err := w.planClean(ctx, docker, p, options.Volumes)
 	if err != nil {
 		return err

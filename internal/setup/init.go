@@ -77,38 +77,39 @@ func (w Workflow) initProject(ctx context.Context, p project.Project, options In
 	if err != nil {
 		return err
 	}
-	firstUse := !scaffold.HasSkeleton(w.State)
-	chosen, err := w.choose(ctx, options, found.Presets, firstUse)
+	chosen, err := w.choose(ctx, options, found.Presets, !scaffold.HasSkeleton(w.State))
 	if err != nil {
 		return err
 	}
 
-	skeleton, err := scaffold.OpenSkeleton(w.State)
-	if err != nil {
+	var files scaffold.Files
+	err = w.withSkeleton(func(skeleton *scaffold.Skeleton) (err error) {
+		if scaffold.HasSkeleton(w.State) {
+			err = w.refreshSkeleton(skeleton)
+		} else {
+			err = w.createSkeleton(skeleton, chosen.Choices, false)
+		}
+		files = skeleton.UserFiles()
 		return err
-	}
-	defer skeleton.Close()
-	if firstUse && !scaffold.HasSkeleton(w.State) {
-		err = w.createSkeleton(skeleton, chosen.Choices, false)
-	} else {
-		err = w.refreshSkeleton(skeleton, false)
-	}
+	})
 	if err != nil {
 		return err
 	}
 
-	files := skeleton.UserFiles()
 	files[project.MaskedDirsFile] = scaffold.WithLines(files[project.MaskedDirsFile], found.Dirs)
 	if _, exists := have[project.MaskedFilesFile]; !exists && w.asks(options.Yes) {
 		if err := w.askHidden(ctx, p, files); err != nil {
 			return err
 		}
 	}
-	outcome, err := skeleton.Install(p, scaffold.Install{Presets: slices.Concat(skeleton.Files.Presets(), chosen.Presets), UserFiles: files})
+	var outcome scaffold.Outcome
+	err = w.withSkeleton(func(skeleton *scaffold.Skeleton) (err error) {
+		outcome, err = skeleton.Install(p, scaffold.Install{Presets: slices.Concat(skeleton.Files.Presets(), chosen.Presets), UserFiles: files})
+		return err
+	})
 	if err != nil {
 		return err
 	}
-	skeleton.Close() // other commands need not wait for the downloads
 	if err := w.reportInit(ctx, p, outcome, len(have) == 0); err != nil {
 		return err
 	}
@@ -124,12 +125,7 @@ func (w Workflow) InitSkeleton(ctx context.Context, options InitOptions, force b
 	if err != nil {
 		return err
 	}
-	skeleton, err := scaffold.OpenSkeleton(w.State)
-	if err != nil {
-		return err
-	}
-	err = w.createSkeleton(skeleton, chosen.Choices, force)
-	skeleton.Close()
+	err = w.withSkeleton(func(skeleton *scaffold.Skeleton) error { return w.createSkeleton(skeleton, chosen.Choices, force) })
 	if err != nil {
 		return err
 	}
@@ -168,6 +164,16 @@ func (w Workflow) choose(ctx context.Context, options InitOptions, needed []stri
 
 func (w Workflow) asks(yes bool) bool { return !yes && w.Interactive() }
 
+// withSkeleton holds the skeleton's lock for a short piece of work: never for a question or a download.
+func (w Workflow) withSkeleton(work func(*scaffold.Skeleton) error) error {
+	skeleton, err := scaffold.OpenSkeleton(w.State)
+	if err != nil {
+		return err
+	}
+	defer skeleton.Close()
+	return work(skeleton)
+}
+
 func (w Workflow) createSkeleton(skeleton *scaffold.Skeleton, choices scaffold.Choices, startOver bool) error {
 	outcome, err := skeleton.Create(choices, startOver)
 	if err == nil {
@@ -177,8 +183,8 @@ func (w Workflow) createSkeleton(skeleton *scaffold.Skeleton, choices scaffold.C
 	return err
 }
 
-func (w Workflow) refreshSkeleton(skeleton *scaffold.Skeleton, force bool) error {
-	outcome, err := skeleton.Refresh(force)
+func (w Workflow) refreshSkeleton(skeleton *scaffold.Skeleton) error {
+	outcome, err := skeleton.Refresh(false)
 	if err == nil && outcome.Changed() {
 		w.reportUpgrade(w.State.Skeleton(), outcome)
 	}
