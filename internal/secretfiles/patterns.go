@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/textfile"
@@ -24,7 +25,7 @@ type Patterns []pattern
 
 type pattern struct {
 	line string
-	// glob is in lower case, and relative to the project's root.
+	// glob is folded, and relative to the project's root.
 	glob string
 	// literal is text that the last name of any match contains. It rules out most names quickly.
 	literal             string
@@ -62,7 +63,7 @@ func Parse(text []byte) (Patterns, error) {
 func parsePattern(line string) (p pattern, fault string) {
 	line, _, _ = strings.Cut(strings.ReplaceAll(line, "\t#", " #"), " #")
 	p.line = strings.TrimSpace(line)
-	glob, unhides := strings.CutPrefix(strings.ToLower(p.line), "!")
+	glob, unhides := strings.CutPrefix(fold(p.line), "!")
 	if glob = strings.TrimSpace(glob); strings.Trim(glob, "/") == "**" {
 		glob = "*"
 	}
@@ -104,7 +105,7 @@ func (ps Patterns) Lines() (hiding, unhiding []string) {
 
 // mayName is a quick test, false for most names of files and folders that no pattern hides.
 func (ps Patterns) mayName(name string) bool {
-	name = strings.ToLower(name)
+	name = fold(name)
 	for i := range ps {
 		if !ps[i].unhides && strings.Contains(name, ps[i].literal) {
 			return true
@@ -115,7 +116,7 @@ func (ps Patterns) mayName(name string) bool {
 
 // Hides reports whether the patterns hide a file, given by its path below the root, or the file that it is an editor's copy of.
 func (ps Patterns) Hides(file string) bool {
-	file = strings.ToLower(file)
+	file = fold(file)
 	if hides, matched := ps.decide(file, false); matched {
 		return hides
 	}
@@ -126,7 +127,7 @@ func (ps Patterns) Hides(file string) bool {
 	})
 }
 
-// decide applies the last pattern that matches the lower-case path, or a folder above it.
+// decide applies the last pattern that matches the folded path, or a folder above it.
 func (ps Patterns) decide(file string, isFolder bool) (hides, matched bool) {
 	for _, p := range slices.Backward(ps) {
 		if !strings.Contains(file, p.literal) {
@@ -154,3 +155,6 @@ func originals(name string) []string {
 	}
 	return names
 }
+
+// fold evens out letter case, and the two ways that macOS and editors write an accent.
+func fold(name string) string { return norm.NFC.String(strings.ToLower(name)) }

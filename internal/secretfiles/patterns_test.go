@@ -25,6 +25,7 @@ func TestDefaultPatterns(t *testing.T) {
 
 func TestPatternsFollowGitignore(t *testing.T) {
 	for _, c := range []struct{ text, hidden, shown string }{
+		{"cl\u00e9", "CLE\u0301", "cle"},
 		{"/top", "top", "a/top"},
 		{"./a/b", "a/b", "c/a/b"},
 		{"secrets/", "a/secrets/b/c", "secrets"},

@@ -90,7 +90,7 @@ func (f Finder) matches() []string {
 	for _, path := range f.Tree.Find(func(_, name string) bool { return f.Patterns.mayName(name) }) {
 		if !f.Tree.IsFolder(path) {
 			paths = append(paths, path)
-		} else if hides, _ := f.Patterns.decide(strings.ToLower(f.relative(path)), true); hides && !isVirtualEnv(path) {
+		} else if hides, _ := f.Patterns.decide(fold(f.relative(path)), true); hides && !isVirtualEnv(path) {
 			folders = append(folders, path)
 		}
 	}
