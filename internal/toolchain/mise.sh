@@ -25,7 +25,7 @@ pins_changed() {
 download() {
 	echo "agentbox: installing the tool versions that this project pins" >&2
 	# Better the image's tool now than a long wait, or a build from source.
-	local quick=(AGENTBOX_WITHIN_MISE=1 MISE_HTTP_RETRIES=1 MISE_HTTP_TIMEOUT=15s MISE_FETCH_REMOTE_VERSIONS_TIMEOUT=10s MISE_PYTHON_COMPILE=false MISE_NODE_COMPILE=false)
+	local quick=(AGENTBOX_WITHIN_MISE=1 MISE_HTTP_RETRIES=0 MISE_HTTP_TIMEOUT=15s MISE_FETCH_REMOTE_VERSIONS_TIMEOUT=6s MISE_PYTHON_COMPILE=false MISE_NODE_COMPILE=false)
 	if [[ -t 2 ]]; then
 		env "${quick[@]}" "$mise" install --yes >&2
 	else
@@ -37,19 +37,18 @@ missing() { AGENTBOX_WITHIN_MISE=1 MISE_OFFLINE=true "$mise" ls --current --miss
 
 # It runs in a subshell, with no input, and leaves stdout to the command that follows.
 install_pins() (
+	trap 'exit 130' INT # leaves no note, so the next call tries again
 	mkdir -p "$notes" && exec 9>"$notes/lock" && flock 9 && pins_changed || exit 0
 	rm -f "$notes/failed"
 	if ! tools=$(missing) || [[ $tools ]]; then
-		download 9>&-
-		status=$?
-		((status > 128)) && exit # interrupted, so try again next time
-		if ((status != 0)); then
+		if ! download 9>&-; then
 			touch "$notes/failed"
 			tools=$(missing | cut -d ' ' -f 1 | paste -s -d ' ')
 			echo "agentbox: cannot install the pinned ${tools:-tools}, so the image's own are used; \`mise install\` in the sandbox tries again and says why" >&2
 		fi
 	fi
 	for pin in "${changed[@]}"; do mkdir -p "$notes/seen${pin%/*}" && touch -r "$pin" "$notes/seen$pin"; done
+	exit 0
 ) </dev/null
 
 if [[ ! -x $mise ]]; then
@@ -62,12 +61,12 @@ if [[ $AGENTBOX_MISE_SHIM ]]; then unset AGENTBOX_MISE_SHIM MISE_OFFLINE; fi
 
 if [[ ${0##*/} != mise ]]; then
 	# An install that runs a shim must not wait for itself.
-	if [[ ! $AGENTBOX_WITHIN_MISE ]] && pins_changed; then install_pins; fi
+	if [[ ! $AGENTBOX_WITHIN_MISE ]] && pins_changed; then install_pins || exit; fi
 	# Otherwise each call would look a missing tool up again, and warn.
 	[[ $MISE_OFFLINE ]] || export AGENTBOX_MISE_SHIM=1 MISE_OFFLINE=true
 elif [[ $1 == --install-pins ]]; then # before a session
 	if [[ -e $notes/failed && $(find "$notes/failed" -mtime +0) ]]; then rm -rf "$notes/seen"; fi
-	if pins_changed; then install_pins; fi
+	if pins_changed; then install_pins || exit; fi
 	exit 0
 else
 	export AGENTBOX_WITHIN_MISE=1
