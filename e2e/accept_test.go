@@ -112,3 +112,13 @@ func TestAnAgentsRoutineWritesLastWithoutReachingTheHost(t *testing.T) {
 	assert.JSONEq(t, `{"allow":["host","first","second"]}`, gitQuietly(t, p, "cat "+file))
 	assert.JSONEq(t, `{"allow":["host"]}`, p.Read(file))
 }
+
+func TestFolderPermissionsDoNotKeepAFileFromTheSweep(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t).Init().GitInit()
+	p.Sh(`mkdir -p .vscode a/b; echo planted | tee .vscode/tasks.json a/b/.envrc .mcp.json
+		chmod 555 .vscode; chmod 111 a/b a; chmod 0 .mcp.json; chmod 555 .`).OK()
+	for _, name := range []string{".vscode/tasks.json", "a/b/.envrc", ".mcp.json"} {
+		assert.False(t, p.Exists(name), name)
+	}
+}

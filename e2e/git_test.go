@@ -80,18 +80,24 @@ func TestGitWorksInsideWithoutNoise(t *testing.T) {
 	assert.Equal(t, "mine\norigin\ntheirs", gitQuietly(t, p, "git remote"))
 }
 
-// These are the steps of husky's install script.
-func TestGitHooksThatAreSetUpInsideRunOnlyInside(t *testing.T) {
+func TestGitHooksThatHuskySetsUpInsideRunOnlyInside(t *testing.T) {
 	t.Parallel()
-	p := harness.New(t).Init().GitInit()
+	p := harness.New(t)
+	p.Write("package.json", `{"scripts": {"prepare": "husky"}, "devDependencies": {"husky": "9.1.7"}}`)
+	p.Write(".gitignore", "node_modules\n")
+	p.Write(".husky/pre-commit", "echo husky > ran\n")
+	p.Init(harness.AllPresets).GitInit()
 	p.Write(".git/hooks/pre-commit", "#!/bin/sh\necho host > ran\n")
-	assert.Equal(t, "host\nhusky", gitQuietly(t, p, `
-		git commit -q --allow-empty -m One; cat ran
-		git config core.hooksPath .husky/_; mkdir -p .husky/_
-		printf '#!/bin/sh\necho husky > ran\n' > .husky/_/pre-commit; chmod +x .husky/_/pre-commit
-		git commit -q --allow-empty -m Two; cat ran`))
+
+	installed := gitQuietly(t, p, `git commit -q --allow-empty -m One; cat ran
+		npm install --silent --no-audit; git commit -q --allow-empty -m Two; cat ran`)
+	assert.Equal(t, "host\nhusky", installed)
 	p.Git("commit", "--allow-empty", "-m", "Three")
 	assert.Equal(t, "host\n", p.Read("ran"))
+
+	// Now the host uses husky's folder too, and installing again changes nothing in it.
+	p.Git("config", "core.hooksPath", ".husky/_")
+	gitQuietly(t, p, "npm install --silent --no-audit")
 }
 
 // Case 14.

@@ -106,10 +106,10 @@ func (l *Links) add(s setting) {
 // While the file and its includes are unchanged it runs no process.
 func ReadRepository(ctx context.Context, cache state.ProjectDir, dir, file string) (Repository, error) {
 	cacheFile := cache.Path("git", fmt.Sprintf("config-%.8x.json", sha256.Sum256([]byte(dir+"\x00"+file))))
-	repo, ok := statcache.Load[Repository](cacheFile, cacheKey())
-	if ok {
+	if repo, current := statcache.Load[Repository](cacheFile, cacheKey()); current {
 		return repo, nil
 	}
+	var repo Repository
 	sources := statcache.Sources{}
 	sources.Add(file)
 	settings, err := list(ctx, dir, sources, "--file", file)

@@ -93,17 +93,6 @@ func ReadUser(ctx context.Context, dir state.ProjectDir, root string) (User, err
 	return user, nil
 }
 
-// Ignoring returns the boot files with more lines in the sandbox's ignore rules.
-func (u User) Ignoring(lines ...string) []wire.File {
-	files := slices.Clone(u.Files)
-	for i, file := range files {
-		if file.Path == IgnoreFile {
-			files[i].Data = fmt.Appendf(nil, "%s\n%s\n", file.Data, strings.Join(lines, "\n"))
-		}
-	}
-	return files
-}
-
 func generate(settings []setting, root string, sources statcache.Sources) User {
 	var user User
 	var entries []Entry

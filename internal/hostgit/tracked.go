@@ -16,6 +16,8 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
 
+const maxRemembered = 10_000
+
 // ObjectID is git's name for an object, in hexadecimal.
 type ObjectID string
 
@@ -46,8 +48,8 @@ func Tracked(ctx context.Context, cache state.ProjectDir, root string, paths ...
 		return nil, nil
 	}
 	file := cache.Path("git", "tracked.json")
-	known, _ := statcache.Load[map[string]ObjectID](file, repo.GitDir)
-	if !slices.ContainsFunc(paths, func(name string) bool { _, ok := known[name]; return !ok }) {
+	known, current := statcache.Load[map[string]ObjectID](file, repo.GitDir)
+	if current && !slices.ContainsFunc(paths, func(name string) bool { _, ok := known[name]; return !ok }) {
 		return known, nil
 	}
 
@@ -60,8 +62,10 @@ func Tracked(ctx context.Context, cache state.ProjectDir, root string, paths ...
 		return nil, err
 	}
 	tracked := map[string]ObjectID{}
-	for name := range known {
-		tracked[name] = ""
+	if len(known) <= maxRemembered { // other callers are about to ask again, and one process answers all
+		for name := range known {
+			tracked[name] = ""
+		}
 	}
 	for _, name := range paths {
 		tracked[name] = ""

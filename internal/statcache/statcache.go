@@ -60,14 +60,14 @@ type record[T any] struct {
 	Value   T
 }
 
-// Load returns the value in file, if it was stored under key and its sources are unchanged.
-func Load[T any](file, key string) (value T, ok bool) {
+// Load returns the value in file, and whether it is current: stored under key, with its sources unchanged.
+func Load[T any](file, key string) (value T, current bool) {
 	var stored record[T]
 	data, err := os.ReadFile(file)
-	if err != nil || json.Unmarshal(data, &stored) != nil || stored.Key != key || !stored.Sources.Unchanged() {
+	if err != nil || json.Unmarshal(data, &stored) != nil {
 		return value, false
 	}
-	return stored.Value, true
+	return stored.Value, stored.Key == key && stored.Sources.Unchanged()
 }
 
 // Store keeps a value in file.
@@ -79,5 +79,14 @@ func Store[T any](file, key string, sources Sources, value T) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 		return err
 	}
-	return renameio.WriteFile(file, data, 0o600)
+	// No sync, which would cost more than most results: a file that a crash cut short does not parse.
+	pending, err := renameio.NewPendingFile(file, renameio.WithTempDir(filepath.Dir(file)))
+	if err != nil {
+		return err
+	}
+	defer pending.Cleanup() //nolint:errcheck // fails once the file is renamed
+	if _, err := pending.Write(data); err != nil {
+		return err
+	}
+	return os.Rename(pending.Name(), file)
 }
