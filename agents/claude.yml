@@ -14,7 +14,7 @@ source:
     checksum_key: platforms.linux-{arch}.checksum
     executable: [claude]
 
-hosts: [api.anthropic.com, mcp-proxy.anthropic.com]
+hosts: [api.anthropic.com, mcp-proxy.anthropic.com, downloads.claude.ai] # the last serves plugins
 login_hosts: [platform.claude.com, claude.com, claude.ai]
 keys:
   ANTHROPIC_API_KEY: [api.anthropic.com]
@@ -64,6 +64,8 @@ history:
   key: dashed
   files: ["*/*.jsonl", "*/*/subagents/*.jsonl"]
   cwd: cwd
+  local: # a resumed conversation would otherwise start in the other side's permission mode
+    - {when: {type: permission-mode}, clear: permissionMode}
 login:
   - file: .claude/.credentials.json
     share: [claudeAiOauth]

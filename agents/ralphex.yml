@@ -17,5 +17,9 @@ project_files:
 
 moved:
   .config/ralphex: $RALPHEX_CONFIG_DIR
-import: # not its config file, which holds tokens for notifications
-  - .config/ralphex/{agents,prompts}
+import:
+  - .config/ralphex/{agents,prompts,scripts}
+settings:
+  - file: .config/ralphex/config
+    drop: [notify_*] # these hold tokens and private addresses
+    commands: ["{claude_command,codex_command,vcs_command,custom_review_script}"]

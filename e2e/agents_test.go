@@ -101,6 +101,7 @@ func TestRealClaudeHasTheUsersSettingsAndOneHistory(t *testing.T) {
 
 	assert.True(t, model.Saw("turnips") && model.Saw("radishes"), "instructions and skills reach the model")
 	assert.True(t, p.Exists("hooked"))
+	assert.Regexp(t, `(?is)disabled.*read-only`, p.Sh("claude update 2>&1 || true; touch /opt/agentbox/bin/claude/x 2>&1 || true").OK())
 	if runtime.GOOS != "linux" {
 		return // the download is the sandbox's build
 	}

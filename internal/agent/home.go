@@ -2,10 +2,10 @@ package agent
 
 import "strings"
 
-// A selector picks values in a JSON or TOML file. It is a list of patterns joined by
+// A selector picks values in a settings file. It is a list of patterns joined by
 // dots, one per level, such as hooks.*.command. <project> stands for the project's path.
 
-// Settings is a JSON or TOML file that is imported without its credentials.
+// Settings is a file that is imported without its credentials.
 type Settings struct {
 	File string `yaml:"file"`
 	// Drop selects what stays on the host, and Keep the exceptions to that.

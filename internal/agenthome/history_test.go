@@ -170,3 +170,12 @@ func TestPiSessionsGoBothWays(t *testing.T) {
 	box.run("pi", func() { box.add(file, "{}\n") })
 	assert.Equal(t, header+"{}\n", host.read(file))
 }
+
+func TestClaudesPermissionModeStaysOnItsSide(t *testing.T) {
+	host := newHost(t)
+	box := host.project("app")
+	box.run("claude", func() {
+		box.write(box.claudeFile("a"), box.said("permission-mode")+`{"type":"permission-mode","permissionMode":"auto"}`+"\n")
+	})
+	assert.Equal(t, box.said("permission-mode")+`{"type":"permission-mode","permissionMode":null  }`+"\n", host.read(box.claudeFile("a")))
+}

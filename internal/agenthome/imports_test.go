@@ -170,3 +170,21 @@ func TestALargeFolderIsWholeByTheTimeAnAgentStarts(t *testing.T) {
 	assert.Equal(t, "first", box.read(".claude/skills/98/SKILL.md"))
 	assert.Equal(t, "second", box.read(".claude/skills/99/SKILL.md"))
 }
+
+func TestEachFormatOfSettingsComesIn(t *testing.T) {
+	host := newHost(t)
+	box := host.project("app")
+	host.write(".config/ralphex/config", "# mine\r\nmax_iterations = 7\r\nnotify_slack_token = x\r\nvcs_command = hostonly\r\n")
+	host.write(".codex/config.toml", `model = "m"
+		notify = ["hostonly", "x"]
+		sandbox_mode = "read-only"
+		projects."/other".trust_level = "trusted"
+		model_providers.p = {env_key = "P_KEY", http_headers = {X-Team = "abc"}}`)
+
+	box.start("ralphex", "codex", "cursor")
+
+	assert.Equal(t, "max_iterations = 7\n", box.read(".config/ralphex/config"))
+	assert.Regexp(t, `(?s)model = 'm'.*env_key = 'P_KEY'`, box.read(".codex/config.toml"))
+	assert.NotRegexp(t, "notify|sandbox_mode|other|abc", box.read(".codex/config.toml"))
+	assert.JSONEq(t, `{"version": 1, "channel": "static"}`, box.read(".cursor/cli-config.json"))
+}

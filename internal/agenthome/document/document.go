@@ -1,4 +1,4 @@
-// Package document edits agents' JSON and TOML files as plain trees of maps, lists and values.
+// Package document edits agents' settings files as plain trees of maps, lists and values.
 package document
 
 import (
@@ -10,6 +10,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/tailscale/hujson"
@@ -26,22 +27,30 @@ type Object = map[string]any
 // Document is a file's content.
 type Document struct {
 	Root Object
-	toml bool
+	// extension tells the format.
+	extension string
 	// rank is each JSON member's place in the file, by path. In some settings the last matching rule wins.
 	rank map[string]int
 }
 
-// Parse reads TOML if the name ends in .toml, and otherwise JSON, which may have comments.
-// No text is an empty document.
+// Parse reads TOML if the name ends in .toml, lines of key = value if it has no
+// extension, and otherwise JSON, which may have comments. No text is an empty document.
 func Parse(name string, raw []byte) (*Document, error) {
-	d := &Document{Root: Object{}, toml: filepath.Ext(name) == ".toml", rank: map[string]int{}}
+	d := &Document{Root: Object{}, extension: filepath.Ext(name), rank: map[string]int{}}
 	text := textfile.Decode(raw)
 	switch {
 	case len(bytes.TrimSpace(text)) == 0:
 		return d, nil
 	case bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > maxBrackets:
 		return nil, errors.New("it holds too many values")
-	case d.toml:
+	case d.extension == "":
+		for _, line := range textfile.Lines(text) {
+			if key, value, assigns := strings.Cut(line.Text, "="); assigns {
+				d.Root[strings.TrimSpace(key)] = strings.TrimSpace(value)
+			}
+		}
+		return d, nil
+	case d.extension == ".toml":
 		err := toml.Unmarshal(text, &d.Root)
 		if located, ok := errors.AsType[*toml.DecodeError](err); ok {
 			line, _ := located.Position()
@@ -103,10 +112,16 @@ func (d *Document) OrderLike(other *Document) {
 
 // Encode returns the file's text, without comments.
 func (d *Document) Encode() ([]byte, error) {
-	if d.toml {
-		return toml.Marshal(d.Root)
-	}
 	var text bytes.Buffer
+	switch d.extension {
+	case ".toml":
+		return toml.Marshal(d.Root)
+	case "":
+		for key, value := range children(d.Root) {
+			fmt.Fprintf(&text, "%s = %v\n", key, value)
+		}
+		return text.Bytes(), nil
+	}
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")

@@ -61,7 +61,8 @@ func (f Format) Directory(r io.Reader) (cwd string, err error) {
 // portable returns a line as the other side may have it, or nothing. It is its own
 // result's result, so that both sides' lines can be compared in this form.
 func (f Format) portable(line []byte) []byte {
-	if f.Header == nil && f.Local == nil {
+	mayBeLocal := slices.ContainsFunc(f.Local, func(local agent.LocalValue) bool { return mayHave(line, local.When) })
+	if !mayBeLocal && (f.Header == nil || !mayHave(line, f.Header)) {
 		return line
 	}
 	tree, ok := parse(line)
@@ -83,6 +84,16 @@ func (f Format) portable(line []byte) []byte {
 		return line
 	}
 	return tree.Pack()
+}
+
+// mayHave rules most lines out without parsing them. An escape can spell any letter.
+func mayHave(line []byte, members map[string]string) bool {
+	for _, value := range members {
+		if !bytes.Contains(line, []byte(value)) {
+			return bytes.Contains(line, []byte(`\u00`))
+		}
+	}
+	return true
 }
 
 func parse(line []byte) (hujson.Value, bool) {
