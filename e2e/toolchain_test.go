@@ -54,9 +54,9 @@ func TestToolchainPinnedVersions(t *testing.T) {
 	}
 	assert.Contains(t, p.Agentbox("net", "list").OK(), "nodejs.org")
 	assert.Equal(t, "v12.1.0", p.Sh("echo 'nodejs 12.1.0' > .tool-versions; node -v").OK(), "a pin that changes inside a session")
+	session.End()
 	p.Write("mise.toml", "[tools]\nnode = '10'\n")
 	assert.Equal(t, "v10.1.0", p.Run("node", "-v").OK())
-	session.End()
 
 	mirror.Put("/index.json", "[]")
 	p.HostSh("rm mise.toml .tool-versions").OK()
