@@ -122,3 +122,13 @@ func TestFolderPermissionsDoNotKeepAFileFromTheSweep(t *testing.T) {
 		assert.False(t, p.Exists(name), name)
 	}
 }
+
+func TestRealClaudeSavesItsLocalSettingsInTheSandboxesCopy(t *testing.T) {
+	t.Parallel()
+	const file, hosts = ".claude/settings.local.json", `{"enabledPlugins":{"a@b":true}}`
+	p := withoutMakers(t, withRealAgent(t, harness.New(t).Init(), "claude"))
+	p.Write(file, hosts)
+	p.Run("claude", "plugin", "disable", "a@b", "--scope", "local").OK()
+	assert.JSONEq(t, `{"enabledPlugins":{"a@b":false}}`, p.Run("cat", file).OK())
+	assert.Equal(t, hosts, p.Read(file))
+}

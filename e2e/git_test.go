@@ -134,6 +134,10 @@ func TestGitWorksInASubmoduleAndAroundOne(t *testing.T) {
 
 	gitQuietly(t, outer, `git -C lib commit -q --allow-empty -m Around; git -C lib config core.fsmonitor 'touch ~/marker'
 		echo 'exit 1' > .git/modules/lib/hooks/pre-commit; ! mv .git/modules .git/moved 2>/dev/null || exit 1`)
+	outer.Mkdir("source")
+	outer.Git("clone", "-q", "--bare", library.Dir, "source")
+	gitQuietly(t, outer, `git -c protocol.file.allow=always submodule add -q "$PWD/source" added; git clone -q source cloned`)
+	assert.Equal(t, "Start", outer.In("added").Git("log", "--format=%s"))
 	gitQuietly(t, outer.Another("project/lib").Init(), `test ! -e ../.gitmodules; test ! -e ../.git/HEAD; git add -A; git commit -qm Within`)
 
 	assert.Equal(t, "Within\nAround\nStart", outer.In("lib").Git("log", "--format=%s"))

@@ -90,6 +90,10 @@ func ReadUser(ctx context.Context, dir state.ProjectDir, root string) (User, err
 	if slices.ContainsFunc(settings, func(s setting) bool { return s.turnsOnSigning() }) && firstTime(dir.Path("git", "told-signing")) {
 		user.Notices = append(user.Notices, signingNotice)
 	}
+	if repo, found := hostgit.Find(root); found && repo.Top != root && firstTime(dir.Path("git", "told-subfolder")) {
+		user.Notices = append(user.Notices, fmt.Sprintf("git does not work in the sandbox, because the repository begins above the project; "+
+			"to share it, run `agentbox init` in %s", repo.Top))
+	}
 	return user, nil
 }
 

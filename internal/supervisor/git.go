@@ -15,6 +15,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/spec"
 	"github.com/agentbox-cli/agentbox/internal/sweep"
 	"github.com/agentbox-cli/agentbox/internal/tree"
+	"github.com/agentbox-cli/agentbox/internal/ui"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
@@ -28,6 +29,14 @@ type gitGuards struct {
 	sweep  *sweep.Guard
 	mounts []remount.Mount
 	keeper *remount.Keeper
+}
+
+// sweepAfterCrash comes first, so that it happens even if this sandbox cannot start.
+func (s *supervisor) sweepAfterCrash(streams ui.Streams) {
+	s.git.sweep = sweep.New(s.State, s.Project)
+	if items, _ := s.git.sweep.Recover(s.ctx); len(items) > 0 { // guardGit meets a failure again, and reports it
+		streams.Notice("%s", sweep.Summary(items))
+	}
 }
 
 // planGit reads the host's git config, and plans the mounts on the git folders.
@@ -53,7 +62,6 @@ func (s *supervisor) guardGit() error {
 		box.AgentFiles = append(box.AgentFiles, agent.ProjectFiles...)
 		box.RoutineFiles = append(box.RoutineFiles, agent.RoutineFiles...)
 	}
-	s.git.sweep = sweep.New(s.State, s.Project)
 	if s.git.mounts, err = s.git.sweep.Begin(s.ctx, box); err != nil {
 		return err
 	}

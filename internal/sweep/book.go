@@ -38,17 +38,13 @@ type contents struct {
 // scope is what the baseline covers.
 type scope struct {
 	// Outside is the git folder of a linked worktree or a submodule.
-	Outside                   string
-	Patterns, Routine, Masked []string
-	Git                       gitScope
+	Outside           string
+	Patterns, Routine []string
+	// Masked are the folders, relative to the project, that every running sandbox has a mask on.
+	Masked []mounted
+	Git    gitScope
 	// Mounted is what every running sandbox has a guard's mount on.
 	Mounted []mounted
-}
-
-type mounted struct {
-	Path string
-	// Inode is zero once the host has replaced the folder, which drops the mount for a moment.
-	Inode uint64
 }
 
 // version is a file's state. The zero value is no file.
@@ -109,7 +105,6 @@ func (b *book) save() error {
 		return err
 	}
 	b.loaded, b.changed = statcache.Of(b.path("book")), false
-	b.dropUnusedContent()
 	return nil
 }
 

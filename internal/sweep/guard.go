@@ -97,7 +97,7 @@ func (g *Guard) record(ctx context.Context, box Sandbox, user gitconfig.Links, m
 		Outside:  hostgit.Outside(ctx, g.state, g.root),
 		Patterns: slices.Concat(box.AgentFiles, toolPatterns),
 		Routine:  box.RoutineFiles,
-		Masked:   box.Masked,
+		Masked:   g.masks(box.Masked),
 		Git:      g.readGitScope(ctx, user),
 		Mounted:  inodesOf(mounts),
 	})
@@ -119,9 +119,8 @@ func (g *Guard) join(box Sandbox, mounts []remount.Mount) ([]remount.Mount, erro
 	joined.Mounted = slices.DeleteFunc(slices.Clone(joined.Mounted), func(o mounted) bool {
 		return !slices.ContainsFunc(mounts, func(m remount.Mount) bool { return m.Target == o.Path })
 	})
-	stillMasked := func(dir string) bool { return slices.Contains(box.Masked, dir) }
-	unmasked := slices.DeleteFunc(slices.Clone(joined.Masked), stillMasked)
-	joined.Masked = slices.DeleteFunc(slices.Clone(joined.Masked), func(dir string) bool { return !stillMasked(dir) })
+	unmasked := slices.DeleteFunc(joined.maskedDirs(), func(dir string) bool { return slices.Contains(box.Masked, dir) })
+	joined.Masked = slices.DeleteFunc(slices.Clone(joined.Masked), func(m mounted) bool { return slices.Contains(unmasked, m.Path) })
 	g.book.setScope(joined)
 	if len(unmasked) == 0 {
 		return mounts, nil
@@ -165,7 +164,7 @@ func (g *Guard) Recover(ctx context.Context) ([]Item, error) {
 		if crashed = g.book.isOpen() && g.noneRunning(); !crashed {
 			return nil
 		}
-		if g.tree, err = tree.Open(g.root, "", g.book.Scope.Masked); err != nil {
+		if g.tree, err = tree.Open(g.root, "", g.book.Scope.maskedDirs()); err != nil {
 			return err
 		}
 		return g.finish(ctx)
@@ -215,6 +214,10 @@ func (g *Guard) locked(work func() error) error {
 	if err := g.book.load(); err != nil {
 		return err
 	}
-	err := work()
-	return errors.Join(err, g.book.save())
+	before := g.book.loaded
+	if err := errors.Join(work(), g.book.save()); err != nil || g.book.loaded == before {
+		return err
+	}
+	g.book.dropUnusedContent()
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/statcache"
+	"github.com/agentbox-cli/agentbox/internal/tree"
 	"github.com/agentbox-cli/agentbox/internal/untrusted"
 )
 
@@ -77,10 +78,11 @@ func (g *Guard) scanWatching(d depth, watch func(string)) *scan {
 	if d != urgentOnly {
 		tools = newMatcher(g.book.Scope.Patterns)
 	}
-	for _, path := range g.tree.Find(func(_, name string) bool {
+	wanted := func(_, name string) bool {
 		name = fold(name)
 		return name == ".git" || name == "head" || tools.starts(name)
-	}) {
+	}
+	for _, path := range append(g.tree.Find(wanted), s.inExposedMasks(wanted)...) {
 		switch name := filepath.Base(path); {
 		case fold(name) == ".git":
 			s.dotGit(path)
@@ -95,6 +97,19 @@ func (g *Guard) scanWatching(d depth, watch func(string)) *scan {
 	}
 	s.linked()
 	return s
+}
+
+// inExposedMasks searches each masked folder that was replaced. Renaming the folder above one lets a sandbox write there.
+func (s *scan) inExposedMasks(wanted func(dir, name string) bool) (paths []string) {
+	for _, mask := range s.book.Scope.Masked {
+		dir := filepath.Join(s.root, mask.Path)
+		if s.depth == thorough && inodeOf(dir) != mask.Inode && project.RealPath(dir) == dir {
+			if exposed, err := tree.Open(dir, "", nil); err == nil {
+				paths = append(paths, exposed.Find(wanted)...)
+			}
+		}
+	}
+	return paths
 }
 
 // isDependency is true where packages bring their authors' settings along, and nobody opens an editor.

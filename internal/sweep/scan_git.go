@@ -5,12 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
-	"syscall"
-
-	"github.com/agentbox-cli/agentbox/internal/project"
-	"github.com/agentbox-cli/agentbox/internal/remount"
 )
 
 // gitFiles are the entries of a git folder that can name a program.
@@ -151,31 +146,4 @@ func (s *scan) hooks(path string) {
 			s.matching(hook, "hook", newMatcher([]string{"**"}), workTreeHook)
 		}
 	}
-}
-
-func inodesOf(mounts []remount.Mount) (list []mounted) {
-	for _, mount := range mounts {
-		entry := mounted{Path: mount.Target}
-		// Where the file system ignores case, another spelling leads past the mount.
-		if dir, name := filepath.Split(mount.Target); name == "hooks" && mount.Source != mount.Target && !exists(dir+"HOOKS") {
-			entry.Inode = inodeOf(mount.Target)
-		}
-		list = append(list, entry)
-	}
-	return list
-}
-
-func inodeOf(path string) uint64 {
-	info, err := os.Lstat(path)
-	if err != nil {
-		return 0
-	}
-	return info.Sys().(*syscall.Stat_t).Ino
-}
-
-// isCovered is true in a hooks folder that no sandbox has seen, so that every change is the host's.
-func (g *Guard) isCovered(path string) bool {
-	return slices.ContainsFunc(g.book.Scope.Mounted, func(m mounted) bool {
-		return m.Inode != 0 && project.Contains(m.Path, path) && inodeOf(m.Path) == m.Inode
-	})
 }

@@ -98,39 +98,42 @@ func (g *Guard) settle(ctx context.Context, found *scan, suspects map[string]sus
 	for path, s := range suspects {
 		files[path] = s.file
 	}
+	if found.depth == urgentOnly { // a sandbox can make the search slow, and must not hold the watcher up with that
+		var cancel func()
+		ctx, cancel = context.WithTimeout(ctx, 2*time.Second)
+		defer cancel()
+	}
 	vouched := g.history().Vouch(ctx, files)
 	var findings []Finding
+	var errs []error
 	for _, path := range slices.Sorted(maps.Keys(suspects)) {
-		s := suspects[path]
-		stored, err := g.book.keep(s.file)
-		if err != nil {
-			return nil, err
-		}
-		if vouched[path] {
-			g.book.set(path, stored)
+		s, r := suspects[path], found.files[path].role
+		switch finding, err := g.store(path, r, s); {
+		case vouched[path] && err == nil:
+			g.book.set(path, finding.New)
 			found.tookInLink = found.tookInLink || s.file.IsLink()
-			continue
+		case err != nil: // a sandbox can fill the disk, but a rename needs no room
+			swept, errs = append(swept, path), append(errs, err, g.moveAside(path, r))
+		default:
+			finding.Routine = g.keepRoutine(path, s.file)
+			findings = append(findings, g.book.add(finding))
 		}
-		finding := Finding{Path: path, Role: found.files[path].role, New: stored, Restored: g.book.Baseline[path], Settings: s.settings}
-		if s.safe != nil {
-			if finding.Restored, err = g.book.keep(untrusted.File{Mode: s.file.Mode, Data: s.safe}); err != nil {
-				return nil, err
-			}
-		}
-		finding.Routine = g.keepRoutine(path, s.file)
-		findings = append(findings, g.book.add(finding))
 	}
-	if len(findings) == 0 {
-		return nil, nil
-	}
-	errs := []error{g.book.save()}
-	if errs[0] != nil {
-		return nil, errs[0]
+	if len(findings) > 0 {
+		errs = append(errs, g.book.save())
 	}
 	for _, finding := range findings {
 		swept, errs = append(swept, finding.Path), append(errs, g.restore(finding))
 	}
 	return swept, errors.Join(errs...)
+}
+
+func (g *Guard) store(path string, r role, s suspect) (finding Finding, err error) {
+	finding = Finding{Path: path, Role: r, Restored: g.book.Baseline[path], Settings: s.settings}
+	if finding.New, err = g.book.keep(s.file); err == nil && s.safe != nil {
+		finding.Restored, err = g.book.keep(untrusted.File{Mode: s.file.Mode, Data: s.safe})
+	}
+	return finding, err
 }
 
 func (g *Guard) restore(f Finding) error {

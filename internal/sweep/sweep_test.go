@@ -26,20 +26,21 @@ type world struct {
 	t       testing.TB
 	state   state.Dir
 	project project.Project
+	masked  []string
 }
 
 func newWorld(t testing.TB) world {
 	home, repo := gittest.Home(t), gittest.Repo(t)
-	return world{repo, t, state.Dir(home.Path(".agentbox")), project.Project{Root: repo.Dir, ID: "test"}}
+	return world{repo, t, state.Dir(home.Path(".agentbox")), project.Project{Root: repo.Dir, ID: "test"}, nil}
 }
 
 func (w world) guard() *sweep.Guard { return sweep.New(w.state, w.project) }
 
 func (w world) sandbox() sweep.Sandbox {
-	index, err := tree.Open(w.Dir, "", nil)
+	index, err := tree.Open(w.Dir, "", w.masked)
 	require.NoError(w.t, err)
 	return sweep.Sandbox{
-		Tree: index, AgentFiles: []string{".mcp.json", ".claude/{skills,hooks}/**"},
+		Tree: index, Masked: w.masked, AgentFiles: []string{".mcp.json", ".claude/{skills,hooks}/**"},
 		Plan: func() (gitconfig.Links, []remount.Mount, error) { return gitconfig.Links{}, nil, nil },
 	}
 }
@@ -159,6 +160,20 @@ func TestWhatCannotBeStoredIsRenamed(t *testing.T) {
 	assert.FileExists(t, w.Path(".mcp.json"))
 }
 
+func TestAFileIsRenamedWhenStoringFails(t *testing.T) {
+	w := newWorld(t)
+	guard := w.guard()
+	_, err := guard.Begin(t.Context(), w.sandbox())
+	require.NoError(t, err)
+	require.NoError(t, os.Rename(w.state.Project("test").Path("guard", "content"), w.Path("content")))
+	require.NoError(t, os.WriteFile(w.state.Project("test").Path("guard", "content"), nil, 0o600))
+	w.Write(".envrc", "planted")
+	require.Error(t, guard.End(t.Context()))
+	assert.NoFileExists(t, w.Path(".envrc"))
+	w.acceptAll()
+	assert.Equal(t, "planted", w.Read(".envrc"))
+}
+
 func TestGitFoldersAreFoundWhereverTheyHide(t *testing.T) {
 	w := newWorld(t)
 	w.Git("config", "core.hooksPath", "hooks")
@@ -177,6 +192,17 @@ func TestGitFoldersAreFoundWhereverTheyHide(t *testing.T) {
 		require.NoError(t, os.Remove(w.Path(".git/logs/HEAD")))
 		w.link("../../../profile", ".git/logs/HEAD")
 	}))
+}
+
+func TestAMaskedFolderIsSweptOnceItWasReplaced(t *testing.T) {
+	w := newWorld(t)
+	w.masked = []string{"web/node_modules"}
+	w.Write("web/node_modules/a/.git/hooks/pre-commit", "the host's")
+	assert.Empty(t, w.session(func() {}))
+	assert.Contains(t, w.session(func() {
+		require.NoError(t, os.Rename(w.Path("web"), w.Path("moved")))
+		w.Write("web/node_modules/b/.git/hooks/pre-commit", "planted")
+	}), "web/node_modules/b/.git/hooks/pre-commit")
 }
 
 func TestOnlySettingsThatRunProgramsLeaveAConfig(t *testing.T) {
