@@ -58,7 +58,7 @@ func (c *configCopy) merge(ctx context.Context, host []gitconfig.Entry) error {
 	if err := os.MkdirAll(filepath.Dir(c.private), 0o700); err != nil {
 		return err
 	}
-	lock := flock.New(c.private + ".lock") // against the project's other sandboxes
+	lock := flock.New(c.private + ".flock") // against the project's other sandboxes
 	if err := lock.Lock(); err != nil {
 		return err
 	}

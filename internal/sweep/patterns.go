@@ -11,6 +11,8 @@ import (
 var toolPatterns = []string{
 	".envrc",
 	"mise.toml", "mise.*.toml", ".mise.toml", ".mise.*.toml",
+	"mise/{config.toml,config.*.toml,conf.d/*.toml}", ".mise/{config.toml,config.*.toml,conf.d/*.toml}",
+	".config/{mise.toml,mise.*.toml}", ".config/mise/{config.toml,config.*.toml,conf.d/*.toml}",
 	".vscode/{tasks,settings,launch,mcp}.json", "*.code-workspace",
 	".devcontainer.json", ".devcontainer/{devcontainer.json,*/devcontainer.json}",
 	".idea/{watchertasks,startup}.xml", ".idea/{runconfigurations,tools}/**",

@@ -75,7 +75,7 @@ func (w world) link(target, name string) { require.NoError(w.t, os.Symlink(targe
 
 func TestWhichFilesCount(t *testing.T) {
 	w := newWorld(t)
-	counted := []string{".ENVRC", ".Claude/Skills/a/b.sh", ".vſcode/tasks.json", "a/b/.envrc", "app.code-workspace", "mise.local.toml", "x\xff/.envrc"}
+	counted := []string{".ENVRC", ".Claude/Skills/a/b.sh", ".vſcode/tasks.json", "a/b/.envrc", "app.code-workspace", "mise.local.toml", ".config/mise/conf.d/a.toml", "x\xff/.envrc"}
 	assert.ElementsMatch(t, counted, w.session(func() {
 		for _, name := range append(counted, "envrc", ".vscode/extensions.json", ".claude/notes.md", "node_modules/a/.vscode/tasks.json", "config", "docs/HEAD") {
 			w.Write(name, "planted")

@@ -2,7 +2,7 @@
 # Runs the image's git with rename.c loaded, which is compiled once per project.
 source=/opt/agentbox/git/rename.c
 cache=$HOME/.cache/agentbox/git
-library=/tmp/.agentbox-git.so # LD_PRELOAD cannot hold the spaces that $HOME may have
+library=/tmp/.agentbox-git-${USER-}.so # LD_PRELOAD cannot hold the spaces that $HOME may have
 
 compile() {
 	mkdir -p "$cache" && cc -shared -fPIC -nostdlib -o "$cache/$$" "$source" &&
