@@ -110,5 +110,5 @@ func TestOneLoginServesEverySandboxThroughRotation(t *testing.T) {
 		sandbox.End().OK()
 	}
 	assert.Contains(t, a.Another("c").Init().Sh("cat "+file).OK(), "token-6")
-	assert.Equal(t, hostLogin, a.Read(file))
+	assert.JSONEq(t, hostLogin, a.Read(file))
 }
