@@ -1,0 +1,96 @@
+package checkpoint
+
+import (
+	"encoding/binary"
+	"path"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/agentbox-cli/agentbox/internal/blobs"
+)
+
+// classify sets what an entry is now, and reports whether its content must be read.
+func (s *scan) classify(n *node, at place, stat *unix.Stat_t) (read bool) {
+	now, kind := stampOf(stat), kindOf(stat)
+	if at.zone != inLooseObjects && (at.zone != inFiles || n.Name == GitName) {
+		s.mutex.Lock()
+		s.gitStamps = append(s.gitStamps, pathStamp{path.Join(at.top.path, at.path, n.Name), now.settled(s.began)})
+		s.mutex.Unlock()
+	}
+	if kind != Folder && n.Kind == kind && n.stamp == now && n.Size == stat.Size && (s.has == nil || s.has(n.Entry)) {
+		s.held[at.budget()].Add(n.Size)
+		return false
+	}
+	if reason := s.excludes(n, at, kind); reason != Absent {
+		if n.Kind != reason {
+			n.leaveOut(reason)
+		}
+		n.isFolder = kind == Folder
+		return false
+	}
+	mode := uint16(stat.Mode & 0o777)
+	switch {
+	case kind == Folder:
+		if n.Kind != Folder {
+			n.leaveOut(Folder)
+		}
+		n.Mode = mode
+		return false
+	case kind == Link:
+		mode = 0
+	}
+	n.Entry, n.stamp, n.children = Entry{kind, mode, blobs.Content{Size: stat.Size}}, now, nil
+	if at.zone == inFiles && stat.Size > MaxFileSize {
+		n.tooLarge()
+		return false
+	}
+	return true
+}
+
+// tooLarge keeps the time of the last write in place of the content's id, so that a change still shows.
+func (n *node) tooLarge() {
+	n.Kind, n.ID = TooLarge, blobs.ID{}
+	binary.BigEndian.PutUint64(n.ID[:], uint64(n.stamp.modified))
+}
+
+func kindOf(stat *unix.Stat_t) Kind {
+	switch stat.Mode & unix.S_IFMT {
+	case unix.S_IFREG:
+		return File
+	case unix.S_IFLNK:
+		return Link
+	case unix.S_IFDIR:
+		return Folder
+	}
+	return Special
+}
+
+// excludes returns why an entry is left out, or Absent.
+//
+// What one checkpoint held stays in the next, whatever the ignore files and the index say by then: a sandbox can write those.
+func (s *scan) excludes(n *node, at place, kind Kind) Kind {
+	if at.zone != inFiles || n.Name == GitName {
+		if kind == Link || kind == Special || at.zone == inModules && kind != Folder {
+			return Special
+		}
+		return Absent
+	}
+	name := path.Join(at.path, n.Name)
+	switch {
+	case kind == Folder && s.masked[name]:
+		return Masked
+	case kind == Special:
+		return Special
+	case n.Kind.Held():
+		return Absent
+	case s.hidden[name]:
+		return Hidden
+	case s.sameRules && n.Kind == Ignored && n.isFolder == (kind == Folder):
+		return Ignored
+	case n.Kind == Unreadable, s.sameRules && n.Kind == TooLarge && kind == File:
+		return Absent
+	case s.ignorer.ignores(name, kind == Folder):
+		return Ignored
+	}
+	return Absent
+}

@@ -1,0 +1,193 @@
+package undo
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/agentbox-cli/agentbox/internal/checkpoint"
+	"github.com/agentbox-cli/agentbox/internal/ui"
+)
+
+// Plan is what an undo would do. In each of its changes, Old is the state to return to.
+type Plan struct {
+	Target checkpoint.Checkpoint
+	// Steps and Notes are for people: what will be done, and what will not.
+	Steps, Notes []string
+
+	paths []string
+	files []checkpoint.Change
+	repos []repoPlan
+}
+
+// Plan compares the project with a checkpoint. With paths, which are relative to the project, it leaves git and all other files alone.
+func (p *Project) Plan(ctx context.Context, target checkpoint.Checkpoint, paths []string) (*Plan, error) {
+	now, err := p.survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range paths {
+		if slices.Contains(strings.Split(name, "/"), checkpoint.GitName) {
+			return nil, fmt.Errorf("%s is git's own; run `agentbox undo` with no path to restore a repository", ui.OneLine(name))
+		}
+		if !p.Store.Has(target.Snapshot, name) && !p.Store.Has(now.Snapshot, name) {
+			return nil, fmt.Errorf("%s is neither in checkpoint %d nor among the files that a checkpoint would hold now", ui.OneLine(name), target.ID)
+		}
+	}
+	return p.plan(target, now.Snapshot, paths)
+}
+
+func (p *Project) plan(target checkpoint.Checkpoint, now checkpoint.Snapshot, paths []string) (*Plan, error) {
+	diff, err := p.Store.Compare(target.Snapshot, now)
+	if err != nil {
+		return nil, err
+	}
+	plan := &Plan{Target: target, paths: paths}
+	left := map[string][]string{}
+	for _, c := range diff.Changes {
+		if !plan.covers(c.Path) && !plan.needs(c) {
+			continue
+		}
+		if why, leave := plan.leaves(c); !leave {
+			plan.add(c)
+		} else if why != "" {
+			left[why] = append(left[why], c.Path)
+		}
+	}
+	for _, why := range []string{notHeld, newUnheld, newRepository, unvetted} {
+		if names := left[why]; len(names) > 0 {
+			plan.Notes = append(plan.Notes, why+": "+checkpoint.Names(names, len(names)))
+		}
+	}
+	if len(paths) > 0 {
+		return plan, nil
+	}
+	if target.Outside != now.Outside && target.Outside != "" {
+		plan.Notes = append(plan.Notes, "branches stay as they are, since the repository is no longer at "+target.Outside)
+	}
+	for _, repo := range diff.Repos {
+		if err := plan.addRepo(p.Store, repo); err != nil {
+			return nil, err
+		}
+	}
+	return plan, nil
+}
+
+func (plan *Plan) covers(name string) bool {
+	return len(plan.paths) == 0 || slices.ContainsFunc(plan.paths, func(dir string) bool { return checkpoint.Within(dir, name) })
+}
+
+// needs is true for a missing folder above one of the paths.
+func (plan *Plan) needs(c checkpoint.Change) bool {
+	return c.Old.Kind == checkpoint.Folder && c.New.Kind != checkpoint.Folder &&
+		slices.ContainsFunc(plan.paths, func(name string) bool { return checkpoint.Within(c.Path, name) })
+}
+
+// Why a change is not undone.
+const (
+	notHeld       = "cannot be restored, since the checkpoint left it out"
+	newUnheld     = "new, but stays, since no checkpoint holds it"
+	newRepository = "a new repository stays"
+	unvetted      = "not restored, since a sandbox may have written it and git would follow it"
+)
+
+func (plan *Plan) leaves(c checkpoint.Change) (why string, leave bool) {
+	isGit := path.Base(c.Path) == checkpoint.GitName
+	switch old, now := c.Old.Kind, c.New.Kind; {
+	case now == checkpoint.Masked:
+		return "", true
+	case isGit && now == checkpoint.Folder:
+		return newRepository, true
+	case isGit && old.Held() && plan.Target.Unswept:
+		return unvetted, true
+	case old == checkpoint.TooLarge, old == checkpoint.Ignored && now == checkpoint.Absent:
+		return notHeld, true
+	case old == checkpoint.Absent && !now.Held():
+		return newUnheld, true
+	default:
+		return "", old != checkpoint.Absent && !old.Held()
+	}
+}
+
+func (plan *Plan) add(c checkpoint.Change) {
+	plan.files = append(plan.files, c)
+	switch c.Status() {
+	case checkpoint.Added:
+		plan.step("remove", ui.OneLine(c.Path))
+	case checkpoint.Modified:
+		plan.step("revert", ui.OneLine(c.Path))
+	case checkpoint.Deleted:
+		plan.step("restore", ui.OneLine(c.Path))
+	}
+}
+
+func (plan *Plan) step(verb, what string) {
+	plan.Steps = append(plan.Steps, fmt.Sprintf("%-8s %s", verb, what))
+}
+
+// repoPlan is the part of a repository's changes that can be undone.
+type repoPlan struct {
+	checkpoint.Repo
+	// keepsCheckout means that HEAD and the index stay.
+	keepsCheckout bool
+}
+
+func (plan *Plan) addRepo(store *checkpoint.Store, repo checkpoint.Repo) error {
+	elsewhere, err := store.CheckedOutElsewhere(repo)
+	if err != nil {
+		return err
+	}
+	oldHead, _ := store.Text(repo.Old, repo.Own("HEAD"))
+	newHead, _ := store.Text(repo.New, repo.Own("HEAD"))
+	rp := repoPlan{Repo: repo}
+	rp.Refs = nil
+	if repo.Damaged {
+		plan.step("repair", ui.OneLine(repo.Path))
+	}
+	if repo.Reftable && (repo.Worktree != "" || len(elsewhere) > 0) {
+		rp.Reftable, rp.keepsCheckout = false, true
+		plan.Notes = append(plan.Notes, "refs"+repo.Where()+" stay as they are, since other worktrees share their reftable")
+	} else if repo.Reftable {
+		plan.step("revert", "all refs"+repo.Where())
+	}
+	var stay []string
+	for _, ref := range repo.Refs {
+		name, branch := ref.Title()+repo.Where(), strings.TrimPrefix(ref.Old, "ref: ")
+		switch {
+		case ref.Name == "HEAD" && ref.New != "" && elsewhere[branch] != "":
+			rp.keepsCheckout = true
+			plan.Notes = append(plan.Notes, fmt.Sprintf("cannot switch back to %s, which %s has checked out", checkpoint.ShortValue(ref.Old), ui.OneLine(elsewhere[branch])))
+			continue
+		case ref.Elsewhere != "":
+			plan.Notes = append(plan.Notes, fmt.Sprintf("%s stays, since %s has it checked out", name, ui.OneLine(ref.Elsewhere)))
+			continue
+		case ref.Name == "HEAD" && ref.Old == "":
+			continue
+		case ref.Name == "HEAD":
+			plan.step("switch", "to "+checkpoint.ShortValue(ref.Old)+repo.Where())
+		// Another new branch may be the finished work of another checkout, and is in nobody's way.
+		case ref.Old == "" && (rp.keepsCheckout || "ref: "+ref.Name != oldHead && "ref: "+ref.Name != newHead):
+			stay = append(stay, name)
+			continue
+		case ref.Old == "":
+			plan.step("remove", name+" ("+checkpoint.ShortValue(ref.New)+")")
+		case ref.New == "":
+			plan.step("restore", name+" ("+checkpoint.ShortValue(ref.Old)+")")
+		default:
+			plan.step("move", fmt.Sprintf("%s from %s back to %s", name, checkpoint.ShortValue(ref.New), checkpoint.ShortValue(ref.Old)))
+		}
+		rp.Refs = append(rp.Refs, ref)
+	}
+	if len(stay) > 0 {
+		plan.Notes = append(plan.Notes, "new, and stays: "+checkpoint.Names(stay, len(stay)))
+	}
+	for _, state := range []string{"rebase-merge", "rebase-apply"} {
+		if entry, _ := store.Lookup(repo.New, repo.Own(state)); entry.Kind == checkpoint.Folder {
+			plan.Notes = append(plan.Notes, "a rebase is unfinished"+repo.Where()+"; afterwards, end it with `git rebase --quit`")
+		}
+	}
+	plan.repos = append(plan.repos, rp)
+	return nil
+}
