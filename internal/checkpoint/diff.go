@@ -18,7 +18,9 @@ type Diff struct {
 func folderOf(id blobs.ID) Entry { return Entry{Kind: Folder, Content: blobs.Content{ID: id}} }
 
 // Between is the project's folder in two snapshots.
-func Between(from, to Snapshot) Change { return Change{Old: folderOf(from.Files), New: folderOf(to.Files)} }
+func Between(from, to Snapshot) Change {
+	return Change{Old: folderOf(from.Files), New: folderOf(to.Files)}
+}
 
 // Compare returns the differences from one snapshot to another.
 func (s *Store) Compare(from, to Snapshot) (d Diff, err error) {

@@ -61,7 +61,9 @@ type top struct {
 	dir  nofollow.Dir
 }
 
-func (p place) below(name string) place { return place{p.top, path.Join(p.path, name), p.zone.of(name)} }
+func (p place) below(name string) place {
+	return place{p.top, path.Join(p.path, name), p.zone.of(name)}
+}
 
 // budget is the index of the limit that the folder's files count against.
 func (p place) budget() int {

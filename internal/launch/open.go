@@ -12,6 +12,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/agentbox-cli/agentbox/internal/sandbox"
+	"github.com/agentbox-cli/agentbox/internal/ui"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
@@ -54,7 +55,7 @@ func (l *launcher) attach(ctx context.Context, box *sandbox.Sandbox, started boo
 			l.streams.Notice("the config in .agentbox has changed since this sandbox started; `agentbox run --new` starts one with the changes")
 		}
 	}
-	return box.Attach(ctx, wire.Attach{HostEnv: os.Environ()})
+	return box.Attach(ctx, wire.Attach{HostEnv: os.Environ(), Terminal: ui.IsTerminal(l.streams.Err)})
 }
 
 // choose finds the sandbox to join, or starts one.

@@ -65,12 +65,12 @@ func (g *Guard) Matters(change tree.Change) bool {
 }
 
 // IgnoreRules keeps git, inside, from listing the covers as new files.
-func (g *Guard) IgnoreRules() []byte { return ignoreRules(g.paths()) }
+func (g *Guard) IgnoreRules() []byte { return ignoreRules(g.Paths()) }
 
 // Staged returns a warning for each hidden file whose name git now tracks, since a checkout would overwrite it.
 func (g *Guard) Staged(ctx context.Context) []string {
 	var warnings []string
-	for path := range g.tracked(ctx, g.paths(), func(string) bool { return false }) {
+	for path := range g.tracked(ctx, g.Paths(), func(string) bool { return false }) {
 		warnings = append(warnings, fmt.Sprintf("git tracks the hidden file %s with other content, and a checkout would overwrite yours; "+
 			"unless you meant that, copy it away and run `git rm --cached -f` on it", g.relative(path)))
 	}
@@ -102,7 +102,8 @@ func (g *Guard) current() []secret {
 	return g.hidden
 }
 
-func (g *Guard) paths() []string {
+// Paths returns the files that are hidden now.
+func (g *Guard) Paths() []string {
 	var paths []string
 	for _, s := range g.current() {
 		paths = append(paths, s.Path)

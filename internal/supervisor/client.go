@@ -109,7 +109,7 @@ func (c *client) attach(request wire.Attach) (wire.Welcome, error) {
 	if c.ctx.Err() != nil {
 		return wire.Welcome{Ending: true}, nil
 	}
-	v := &visit{hostEnv: request.HostEnv}
+	v := &visit{hostEnv: request.HostEnv, terminal: request.Terminal}
 	if err := c.attachConcerns(v); err != nil {
 		return wire.Welcome{}, err
 	}

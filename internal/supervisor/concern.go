@@ -30,6 +30,7 @@ type concern struct {
 
 // constructors run side by side while the container starts, before anything runs in it.
 var constructors = []func(*supervisor) (concern, error){
+	checkpoints,
 	timeZone,
 	publishedPorts,
 	secretFiles,
@@ -48,6 +49,8 @@ var constructors = []func(*supervisor) (concern, error){
 type visit struct {
 	// hostEnv is the environment of the shell that the session came from.
 	hostEnv []string
+	// terminal is true if the session's notices go to one.
+	terminal bool
 	// last is true at the detach that ends the sandbox.
 	last bool
 	// prepare is a command that the session runs first. Only one concern sets it.

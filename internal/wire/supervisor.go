@@ -59,6 +59,8 @@ type Info struct {
 type Attach struct {
 	// HostEnv is the joining shell's environment, from which the supervisor picks what may enter.
 	HostEnv Words
+	// Terminal is true if notices go to one.
+	Terminal bool `json:",omitempty"`
 }
 
 // Welcome admits a session.
