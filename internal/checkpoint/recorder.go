@@ -118,7 +118,7 @@ func (r *Recorder) End(ctx context.Context, watched bool) (diff Diff, err error)
 			err = errors.Join(os.Remove(r.running.Path()), r.running.Close())
 			r.running = nil
 			if watched && r.quiet() && r.latest.Snapshot == r.last {
-				r.unverified = time.Now()
+				r.unverified = time.Now().Add(-20 * time.Millisecond) // the clock of file times lags
 			} else {
 				err = errors.Join(err, r.survey(ctx))
 			}

@@ -68,9 +68,11 @@ func (p *Project) plan(target checkpoint.Checkpoint, now checkpoint.Snapshot, pa
 		plan.Notes = append(plan.Notes, "branches stay as they are, since the repository is no longer at "+target.Outside)
 	}
 	for _, repo := range diff.Repos {
-		if err := plan.addRepo(p.Store, repo); err != nil {
+		rp := repoPlan{Repo: repo}
+		if err := plan.addRepo(p.Store, &rp); err != nil {
 			return nil, err
 		}
+		plan.repos = append(plan.repos, rp)
 	}
 	return plan, nil
 }
@@ -125,69 +127,4 @@ func (plan *Plan) add(c checkpoint.Change) {
 
 func (plan *Plan) step(verb, what string) {
 	plan.Steps = append(plan.Steps, fmt.Sprintf("%-8s %s", verb, what))
-}
-
-// repoPlan is the part of a repository's changes that can be undone.
-type repoPlan struct {
-	checkpoint.Repo
-	// keepsCheckout means that HEAD and the index stay.
-	keepsCheckout bool
-}
-
-func (plan *Plan) addRepo(store *checkpoint.Store, repo checkpoint.Repo) error {
-	elsewhere, err := store.CheckedOutElsewhere(repo)
-	if err != nil {
-		return err
-	}
-	oldHead, _ := store.Text(repo.Old, repo.Own("HEAD"))
-	newHead, _ := store.Text(repo.New, repo.Own("HEAD"))
-	rp := repoPlan{Repo: repo}
-	rp.Refs = nil
-	if repo.Damaged {
-		plan.step("repair", ui.OneLine(repo.Path))
-	}
-	if repo.Reftable && (repo.Worktree != "" || len(elsewhere) > 0) {
-		rp.Reftable, rp.keepsCheckout = false, true
-		plan.Notes = append(plan.Notes, "refs"+repo.Where()+" stay as they are, since other worktrees share their reftable")
-	} else if repo.Reftable {
-		plan.step("revert", "all refs"+repo.Where())
-	}
-	var stay []string
-	for _, ref := range repo.Refs {
-		name, branch := ref.Title()+repo.Where(), strings.TrimPrefix(ref.Old, "ref: ")
-		switch {
-		case ref.Name == "HEAD" && ref.New != "" && elsewhere[branch] != "":
-			rp.keepsCheckout = true
-			plan.Notes = append(plan.Notes, fmt.Sprintf("cannot switch back to %s, which %s has checked out", checkpoint.ShortValue(ref.Old), ui.OneLine(elsewhere[branch])))
-			continue
-		case ref.Elsewhere != "":
-			plan.Notes = append(plan.Notes, fmt.Sprintf("%s stays, since %s has it checked out", name, ui.OneLine(ref.Elsewhere)))
-			continue
-		case ref.Name == "HEAD" && ref.Old == "":
-			continue
-		case ref.Name == "HEAD":
-			plan.step("switch", "to "+checkpoint.ShortValue(ref.Old)+repo.Where())
-		// Another new branch may be the finished work of another checkout, and is in nobody's way.
-		case ref.Old == "" && (rp.keepsCheckout || "ref: "+ref.Name != oldHead && "ref: "+ref.Name != newHead):
-			stay = append(stay, name)
-			continue
-		case ref.Old == "":
-			plan.step("remove", name+" ("+checkpoint.ShortValue(ref.New)+")")
-		case ref.New == "":
-			plan.step("restore", name+" ("+checkpoint.ShortValue(ref.Old)+")")
-		default:
-			plan.step("move", fmt.Sprintf("%s from %s back to %s", name, checkpoint.ShortValue(ref.New), checkpoint.ShortValue(ref.Old)))
-		}
-		rp.Refs = append(rp.Refs, ref)
-	}
-	if len(stay) > 0 {
-		plan.Notes = append(plan.Notes, "new, and stays: "+checkpoint.Names(stay, len(stay)))
-	}
-	for _, state := range []string{"rebase-merge", "rebase-apply"} {
-		if entry, _ := store.Lookup(repo.New, repo.Own(state)); entry.Kind == checkpoint.Folder {
-			plan.Notes = append(plan.Notes, "a rebase is unfinished"+repo.Where()+"; afterwards, end it with `git rebase --quit`")
-		}
-	}
-	plan.repos = append(plan.repos, rp)
-	return nil
 }
