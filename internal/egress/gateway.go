@@ -6,6 +6,7 @@
 package egress
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net"
@@ -29,6 +30,8 @@ type Config struct {
 	Project     project.Project
 	SandboxName string
 	Network     settings.Network
+	// OwnState holds the log of a sandbox that has no project.
+	OwnState state.ProjectDir
 	// Secrets is x-agentbox.secrets.
 	Secrets map[string][]string
 	// Defaults are the hosts or URLs that the sandbox's tools need, such as the discovered registries.
@@ -40,6 +43,8 @@ type Config struct {
 	Lookup func(ctx context.Context, name string) ([]netip.Addr, error)
 	Dial   func(ctx context.Context, network, address string) (net.Conn, error)
 }
+
+func (c Config) stateDir() state.ProjectDir { return cmp.Or(c.OwnState, c.State.Project(c.Project.ID)) }
 
 // Gateway serves the outbound connections of one sandbox.
 type Gateway struct {
@@ -65,7 +70,7 @@ func New(config Config) (*Gateway, error) {
 	g := &Gateway{
 		config:    config,
 		vault:     &vault{},
-		log:       netlog.Of(config.State.Project(config.Project.ID)),
+		log:       netlog.Of(config.stateDir()),
 		requests:  make(chan struct{}, maxRequests),
 		authority: sync.OnceValues(newAuthority),
 	}

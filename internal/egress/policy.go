@@ -44,7 +44,7 @@ type policy struct {
 func newPolicy(config Config) (*policy, error) {
 	p := &policy{
 		mode:    cmp.Or(config.Network.Mode, settings.Allowlist),
-		project: netrule.ProjectStore(config.State.Project(config.Project.ID)),
+		project: netrule.ProjectStore(config.stateDir()),
 		global:  netrule.GlobalStore(config.State),
 	}
 	for _, port := range config.Network.HostPorts {

@@ -35,7 +35,11 @@ func (e *Engine) Attach(ctx context.Context, id string) (*Channel, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot attach to the sandbox: %w", err)
 	}
-	return &Channel{Conn: conn, reader: bufio.NewReaderSize(conn, 128<<10)}, nil
+	return newChannel(conn, conn), nil
+}
+
+func newChannel(conn net.Conn, output io.Reader) *Channel {
+	return &Channel{Conn: conn, reader: bufio.NewReaderSize(output, 128<<10)}
 }
 
 // Start starts a created container.

@@ -17,6 +17,9 @@ import (
 )
 
 func (g *guest) account(name string) (wire.User, error) {
+	if name == "" && g.config.AsRoot {
+		name = wire.Root
+	}
 	switch name {
 	case "", g.config.User.Name:
 		return g.config.User, nil

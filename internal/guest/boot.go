@@ -35,7 +35,11 @@ func (g *guest) boot(config wire.Boot) (wire.Booted, error) {
 	}
 	warn("your user has no name in the sandbox", addAccount(config))
 	warn("some settings are missing in the sandbox", writeFiles(config.Files))
-	warn("agents are not on PATH", g.startLaunchers())
+	if config.Project != "" {
+		warn("agents are not on PATH", g.startLaunchers())
+	} else {
+		warn("the sandbox's folders are missing", makeFolders(config))
+	}
 	for _, volume := range config.Volumes {
 		warn(volume+" may not be writable", adoptVolume(volume, config.User))
 	}
@@ -56,6 +60,20 @@ func (g *guest) boot(config wire.Boot) (wire.Booted, error) {
 	}
 	go reserveThreads()
 	return booted, nil
+}
+
+// makeFolders gives an image the folders that a project's sandbox has as mounts, or can count on.
+func makeFolders(config wire.Boot) error {
+	failures := []error{os.MkdirAll("/root", 0o700)}
+	if os.Mkdir("/tmp", 0o700) == nil {
+		failures = append(failures, os.Chmod("/tmp", os.ModeSticky|0o777))
+	}
+	for _, dir := range []string{config.User.Home, config.WorkDir} {
+		if _, err := os.Stat(dir); dir != "" && err != nil {
+			failures = append(failures, os.MkdirAll(dir, 0o755), os.Chown(dir, config.User.UID, config.User.GID))
+		}
+	}
+	return errors.Join(failures...)
 }
 
 // adoptVolume gives an empty volume, which Docker creates as root's, to the user.

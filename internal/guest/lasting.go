@@ -16,7 +16,8 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
-const bridgeSocket = "/dev/agentbox-channel.sock"
+// bridgeSocket is abstract, so that no command can delete it.
+const bridgeSocket = "@agentbox-channel"
 
 // serveLasting is the guest of a program's sandbox. It ends at its deadline,
 // whether or not a supervisor is there, and takes a new channel from a bridge.
@@ -32,14 +33,7 @@ func serveLasting(args []string) error {
 	g := newGuest()
 	expired := make(chan struct{})
 	g.deadline = time.AfterFunc(lifetime, sync.OnceFunc(func() { close(expired) }))
-	// With no input, as in a pod, whatever goes to stdout would land in a log.
-	if info, err := os.Stdin.Stat(); err == nil && info.Mode()&os.ModeCharDevice == 0 {
-		conn, err := newStdioConn()
-		if err != nil {
-			return err
-		}
-		g.answer(conn)
-	}
+	go g.answerStdio()
 	go accept(listener, func(conn net.Conn) {
 		if cameFromOutside(conn.(*net.UnixConn)) {
 			g.answer(conn)
@@ -49,6 +43,20 @@ func serveLasting(args []string) error {
 	})
 	g.waitUntil(expired)
 	return nil
+}
+
+// answerStdio waits for a supervisor's first byte. What went to stdout before would be lost, or land in a pod's log.
+func (g *guest) answerStdio() {
+	stdin := []unix.PollFd{{Fd: 0, Events: unix.POLLIN}}
+	for _, err := unix.Poll(stdin, -1); errors.Is(err, unix.EINTR); {
+		_, err = unix.Poll(stdin, -1)
+	}
+	if waiting, _ := unix.IoctlGetInt(0, unix.TIOCINQ); waiting == 0 {
+		return
+	}
+	if conn, err := newStdioConn(); err == nil {
+		g.answer(conn)
+	}
 }
 
 // cameFromOutside reports whether the engine started the peer: only then is its parent outside the container.
@@ -88,6 +96,9 @@ func bridge([]string) error {
 	if err != nil {
 		return err
 	}
-	wire.Splice(stdio, conn)
-	return nil
+	// Either side's end is the end of the channel, so there is no half-close to wait for.
+	ended := make(chan error, 2)
+	go func() { ended <- copyBlocks(conn, stdio) }()
+	go func() { ended <- copyBlocks(stdio, conn) }()
+	return <-ended
 }

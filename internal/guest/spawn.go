@@ -21,10 +21,7 @@ const (
 )
 
 func (g *guest) spawn(request wire.Exec, user wire.User, files *stdio) (*child, error) {
-	env := environ(os.Environ(), []string{"HOME=" + user.Home, "USER=" + user.Name, "LOGNAME=" + user.Name, "SHELL=" + loginShell()}, request.Env)
-	if request.User != wire.Root { // the versions that the project pins, and what the user installed
-		env["PATH"] = user.Home + "/.local/share/mise/shims:" + user.Home + "/.local/bin:" + env["PATH"]
-	}
+	env := g.environment(request, user)
 	if name, set := env["TERM"]; set && !knownTerminal(name) {
 		env["TERM"] = "xterm-256color"
 	}
@@ -56,7 +53,7 @@ func (g *guest) spawn(request wire.Exec, user wire.User, files *stdio) (*child, 
 	}
 
 	onThread := g.powers.confined
-	if request.User == wire.Root {
+	if g.isRoot(request) {
 		onThread = func(job func()) { job() }
 	}
 	process, err := g.children.start(func() (pid int, err error) {
@@ -68,6 +65,20 @@ func (g *guest) spawn(request wire.Exec, user wire.User, files *stdio) (*child, 
 		_ = os.WriteFile(fmt.Sprintf("/proc/%d/oom_score_adj", process.pid), []byte("200"), 0)
 	}
 	return process, err
+}
+
+// isRoot tells the sandbox's root from a user whose id is 0, as on a rootless engine.
+func (g *guest) isRoot(request wire.Exec) bool {
+	return request.User == wire.Root || request.User == "" && g.config.AsRoot
+}
+
+func (g *guest) environment(request wire.Exec, user wire.User) environment {
+	account := []string{"HOME=" + user.Home, "USER=" + user.Name, "LOGNAME=" + user.Name, "SHELL=" + loginShell()}
+	env := environ(os.Environ(), account, g.config.Env, request.Env)
+	if !g.isRoot(request) { // the versions that the project pins, and what the user installed
+		env["PATH"] = user.Home + "/.local/share/mise/shims:" + user.Home + "/.local/bin:" + env["PATH"]
+	}
+	return env
 }
 
 // forkExec starts a program as a shell would, with a shell's statuses for a failure.

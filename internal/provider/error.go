@@ -104,3 +104,13 @@ func Classify(err error) *Error {
 	}
 	return classified
 }
+
+// WithCode gives a code to an error that has none of its own.
+func WithCode(code Code, err error) error {
+	if err == nil || errors.As(err, new(*Error)) {
+		return err
+	}
+	coded := Classify(err)
+	coded.Code = code
+	return coded
+}

@@ -32,11 +32,9 @@ func Over(conn net.Conn) *Sandbox {
 
 // Dial connects to the supervisor at a socket. It returns nil if that sandbox has ended.
 func Dial(ctx context.Context, socket Socket) (*Sandbox, error) {
-	conn, err := socket.dial()
-	if isGone(err) {
-		return nil, nil
-	} else if err != nil {
-		return nil, fmt.Errorf("cannot reach a running sandbox: %w", err)
+	conn, err := socket.Dial()
+	if conn == nil {
+		return nil, err
 	}
 	box := Over(conn)
 	bounded, cancel := context.WithTimeout(ctx, describeTimeout)

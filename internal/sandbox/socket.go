@@ -78,6 +78,17 @@ func (s Socket) Abandoned() bool {
 	return errors.Is(err, syscall.ECONNREFUSED)
 }
 
+// Dial returns nil if no supervisor listens there.
+func (s Socket) Dial() (net.Conn, error) {
+	conn, err := s.dial()
+	if isGone(err) {
+		return nil, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot reach a running sandbox: %w", err)
+	}
+	return conn, nil
+}
+
 func (s Socket) dial() (conn net.Conn, err error) {
 	err = s.withAddress(func(address *net.UnixAddr) (err error) {
 		conn, err = net.DialUnix("unix", nil, address)

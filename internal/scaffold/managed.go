@@ -104,6 +104,12 @@ func Edited(data []byte) bool {
 	return !bytes.Equal(text, stamp(body))
 }
 
+// BuiltIn returns the config of a project that has some presets, and nothing of the user's.
+func BuiltIn(presets []string) (project.Config, error) {
+	files, err := builtIn(presets)
+	return project.Config{Files: files}, err
+}
+
 // builtIn returns the managed files of this agentbox, with some presets.
 func builtIn(presets []string) (Files, error) {
 	entries, err := fs.ReadDir(skeleton.FS, ".")

@@ -20,6 +20,14 @@ var guestCapabilities = map[string]uint{
 	"CHOWN": 0, "DAC_OVERRIDE": 1, "FOWNER": 3, "FSETID": 4, "KILL": 5, "SETGID": 6, "SETUID": 7, "SETPCAP": 8, "NET_ADMIN": 12,
 }
 
+// GuestCapabilities returns the names and the mask of the capabilities of a guest with no network of the engine's.
+func GuestCapabilities() (names []string, mask uint64) {
+	for _, bit := range guestCapabilities {
+		mask |= 1 << bit
+	}
+	return slices.Sorted(maps.Keys(guestCapabilities)), mask
+}
+
 // Confine adds what makes the service a sandbox. It reads and writes no file.
 func (s *Spec) Confine(host Host) error {
 	steps := []func(Host) error{s.runGuest, s.limitPowers, s.limitResources, s.closeNetwork, s.mount, s.inlineFiles, s.label}

@@ -11,10 +11,10 @@ import (
 	"net"
 	"os"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/agentbox-cli/agentbox/internal/agent"
+	"github.com/agentbox-cli/agentbox/internal/daemon"
 	"github.com/agentbox-cli/agentbox/internal/egress"
 	"github.com/agentbox-cli/agentbox/internal/engine"
 	"github.com/agentbox-cli/agentbox/internal/image"
@@ -86,27 +86,20 @@ var errDone = errors.New("the last session ended")
 
 // Run supervises one sandbox, on the files that package launch handed to this process.
 func Run(ctx context.Context, options Options) error {
-	for fd := launch.ListenerFD; fd <= launch.StderrFD; fd++ {
-		syscall.CloseOnExec(fd)
-	}
-	listener, err := inherit(launch.ListenerFD, net.FileListener)
+	listener, creator, err := daemon.Inherit()
 	if err != nil {
 		return err
 	}
-	creator, err := inherit(launch.CreatorFD, net.FileConn)
-	if err != nil {
-		return err
-	}
+	stdin, stderr := daemon.Lent(0, "stdin"), daemon.Lent(1, "stderr")
 	s := &supervisor{Options: options, name: options.Socket.ContainerName(options.Project), started: make(chan struct{}), gone: make(chan struct{})}
 	s.info = wire.Info{Name: s.name, Project: s.Project.Root, ProjectID: s.Project.ID, Created: time.Now(), Supervisor: os.Getpid()}
 	s.ctx, s.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	context.AfterFunc(ctx, func() { s.end(errors.New("the sandbox's supervisor was told to stop")) })
 
 	s.serve(creator, true)
-	s.clients.Go(func() { s.accept(listener) })
+	s.clients.Go(func() { daemon.Accept(listener, func(conn net.Conn) { s.serve(conn, false) }) })
 
-	stderr := os.NewFile(launch.StderrFD, "stderr")
-	lent := ui.Streams{In: os.NewFile(launch.StdinFD, "stdin"), Out: stderr, Err: stderr}
+	lent := ui.Streams{In: stdin, Out: stderr, Err: stderr}
 	if s.startErr = s.start(lent); s.startErr != nil {
 		s.end(errDone)
 	}
@@ -121,29 +114,6 @@ func Run(ctx context.Context, options Options) error {
 	_ = listener.Close()
 	s.clients.Wait()
 	return nil
-}
-
-func inherit[T any](fd uintptr, open func(*os.File) (T, error)) (T, error) {
-	file := os.NewFile(fd, "inherited")
-	defer file.Close()
-	opened, err := open(file)
-	if err != nil {
-		err = fmt.Errorf("this command is for `agentbox run` to start: %w", err)
-	}
-	return opened, err
-}
-
-func (s *supervisor) accept(listener net.Listener) {
-	for {
-		switch conn, err := listener.Accept(); {
-		case errors.Is(err, net.ErrClosed):
-			return
-		case err != nil:
-			time.Sleep(100 * time.Millisecond) // out of descriptors, for now
-		default:
-			s.serve(conn, false)
-		}
-	}
 }
 
 // shutDown keeps the socket until the container is gone, so that the next

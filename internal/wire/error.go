@@ -2,8 +2,11 @@ package wire
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"syscall"
+
+	"github.com/libp2p/go-yamux/v5"
 )
 
 // RemoteError is a failure that the other side reported.
@@ -18,9 +21,21 @@ type RemoteError struct {
 // ErrNoProcess means that a process has ended, or never was.
 var ErrNoProcess = errors.New("no such process in the sandbox")
 
+// What a supervisor answers in its guest's place.
+var (
+	ErrPaused = errors.New("the sandbox is paused")
+	ErrEnded  = errors.New("the sandbox has ended")
+)
+
+// IsLost reports whether a call failed because its connection, or one further on, ended.
+func IsLost(err error) bool {
+	return errors.Is(err, errStreamReset) || errors.Is(err, yamux.ErrSessionShutdown) || errors.Is(err, io.EOF)
+}
+
 var causes = map[string]error{
 	"not-found": fs.ErrNotExist, "exists": fs.ErrExist, "permission": fs.ErrPermission,
 	"no-space": syscall.ENOSPC, "is-folder": syscall.EISDIR, "not-folder": syscall.ENOTDIR, "no-process": ErrNoProcess,
+	"paused": ErrPaused, "ended": ErrEnded,
 }
 
 func (e *RemoteError) Error() string { return e.Message }

@@ -40,6 +40,10 @@ type Boot struct {
 	Project string
 	// WorkDir is where relative paths start. It defaults to Project, and then to the home folder.
 	WorkDir string
+	// AsRoot makes root the user of the calls that name none.
+	AsRoot bool `json:",omitempty"`
+	// Env is added to the container's variables for every process.
+	Env Words `json:",omitempty"`
 	// Files are written as root.
 	Files []File
 	// Volumes are mount points to hand to the user while they are empty.

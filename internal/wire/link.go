@@ -199,3 +199,13 @@ func (l *Link) Relay(stream *Stream, request *Frame) error {
 type jsonText []byte
 
 func (t jsonText) MarshalJSON() ([]byte, error) { return t, nil }
+
+// Forward joins a connection to a port on the loopback of the guest at l.
+func (l *Link) Forward(ctx context.Context, conn net.Conn, port uint16) {
+	stream, err := l.Start(ctx, OpConnect, port, nil)
+	if err != nil {
+		Abort(conn)
+		return
+	}
+	Splice(conn, stream)
+}

@@ -1,0 +1,22 @@
+package cli
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/agentbox-cli/agentbox/internal/provider/local"
+	"github.com/agentbox-cli/agentbox/internal/providers"
+)
+
+func init() { register(superviseSandboxCommand) }
+
+func superviseSandboxCommand(app *app) *cobra.Command {
+	return &cobra.Command{
+		Use:    local.SuperviseCommand + " PROVIDER ID TASK",
+		Short:  "Supervise one sandbox of a program",
+		Hidden: true,
+		Args:   cobra.ExactArgs(3),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return providers.Supervise(cmd.Context(), app.state, app.Streams, args[0], args[1], local.Task(args[2]))
+		},
+	}
+}

@@ -1,0 +1,35 @@
+package daemon
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"time"
+)
+
+// maxHeap is far above what the largest number of connections needs.
+const maxHeap = 1 << 30
+
+// Settle turns garbage collection back on, once a short command would be over.
+// It calls overflow if a guest finds a way to fill the supervisor's memory.
+func Settle(ctx context.Context, overflow func(error)) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(250 * time.Millisecond):
+		debug.SetGCPercent(100)
+		debug.FreeOSMemory()
+		watchHeap(overflow)
+	}
+}
+
+// watchHeap looks after each garbage collection, so it costs nothing when idle.
+func watchHeap(overflow func(error)) {
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	if metrics.Read(sample); sample[0].Value.Uint64() > maxHeap {
+		overflow(fmt.Errorf("the sandbox was stopped, because it made its supervisor hold more than %d MiB", maxHeap>>20))
+		return
+	}
+	runtime.AddCleanup(new([32]byte), watchHeap, overflow)
+}

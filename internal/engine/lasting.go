@@ -1,0 +1,76 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/mount"
+
+	"github.com/agentbox-cli/agentbox/internal/wire"
+)
+
+// LabelSandbox holds the id of a program's sandbox.
+const LabelSandbox = "agentbox.sandbox"
+
+// Lasting is the container of a program's sandbox. Limits of 0 are none.
+type Lasting struct {
+	Name, Image string
+	Labels      map[string]string
+	// Guest is the host's path of the one file that is mounted, and Args are its arguments.
+	Guest                         string
+	Args                          []string
+	Capabilities, SecurityOptions []string
+	CPUs                          float64
+	Memory, Processes             int64
+}
+
+// CreateLasting creates a container with no network, which is removed when its guest ends.
+func (e *Engine) CreateLasting(ctx context.Context, l Lasting) error {
+	config := &container.Config{
+		Image: l.Image, Entrypoint: []string{wire.GuestPath}, Cmd: l.Args, User: "0:0", WorkingDir: "/", Hostname: "agentbox", Labels: l.Labels,
+	}
+	host := &container.HostConfig{
+		NetworkMode: "none", CapDrop: []string{"ALL"}, CapAdd: l.Capabilities, SecurityOpt: l.SecurityOptions,
+		Mounts:    []mount.Mount{{Type: mount.TypeBind, Source: l.Guest, Target: wire.GuestPath, ReadOnly: true}},
+		Resources: container.Resources{NanoCPUs: int64(l.CPUs * 1e9), Memory: l.Memory, PidsLimit: &l.Processes},
+	}
+	if _, err := (&sandboxCreator{APIClient: e.api}).ContainerCreate(ctx, config, host, nil, nil, l.Name); err != nil {
+		return fmt.Errorf("cannot create the sandbox: %w", err)
+	}
+	return nil
+}
+
+// Exec runs a command in a container, and returns its standard files.
+func (e *Engine) Exec(ctx context.Context, id string, argv ...string) (*Channel, error) {
+	created, err := e.api.ContainerExecCreate(ctx, id, container.ExecOptions{Cmd: argv, AttachStdin: true, AttachStdout: true, AttachStderr: true})
+	if err != nil {
+		return nil, err
+	}
+	attached, err := e.api.ContainerExecAttach(ctx, created.ID, container.ExecAttachOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return newChannel(attached.Conn, attached.Reader), nil
+}
+
+// Liveness tells whether a container's first process exists, and whether it is frozen.
+func (e *Engine) Liveness(ctx context.Context, id string) (alive, paused bool, err error) {
+	inspected, err := e.api.ContainerInspect(ctx, id)
+	if errdefs.IsNotFound(err) {
+		return false, false, nil
+	} else if err != nil {
+		return false, false, err
+	}
+	return inspected.State.Running || inspected.State.Paused, inspected.State.Paused, nil
+}
+
+// Endpoint tells one engine from another.
+func (e *Engine) Endpoint() string { return e.cli.DockerEndpoint().Host }
+
+// LacksProgram reports whether RunOnce failed because the image has no such program.
+func LacksProgram(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "executable file") && strings.Contains(err.Error(), "not found")
+}

@@ -1,0 +1,106 @@
+// Package operate is what every interface for programs does with a sandbox,
+// built on the calls of package provider. It imports nothing heavy (see package quickrun).
+package operate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/agentbox-cli/agentbox/internal/provider"
+	"github.com/agentbox-cli/agentbox/internal/wire"
+)
+
+// The defaults of a command.
+const (
+	DefaultExecTimeout = time.Minute
+	DefaultMaxOutput   = 8 << 20
+)
+
+// Seconds turns a caller's number into a timeout. 0 stays 0, for the caller to give its meaning.
+func Seconds(seconds float64) (time.Duration, error) {
+	if !(seconds >= 0 && seconds <= provider.MaxTimeout.Seconds()) {
+		return 0, provider.Invalid(fmt.Sprintf("a timeout of %g seconds is out of range", seconds), fmt.Sprintf("give 0 to %g", provider.MaxTimeout.Seconds()))
+	}
+	return time.Duration(seconds * float64(time.Second)), nil
+}
+
+// Shell is the command that runs a script: in bash, or in sh where the image has no bash.
+func Shell(script string) []string {
+	return []string{"/bin/sh", "-c", `[ -x /bin/bash ] && exec /bin/bash -c "$0"; exec /bin/sh -c "$0"`, script}
+}
+
+// RunOptions are the optional parts of Run.
+type RunOptions struct {
+	// Stdin is empty if nil.
+	Stdin io.Reader
+	// MaxOutput is how many bytes are kept of each output. 0 means DefaultMaxOutput.
+	MaxOutput int
+}
+
+// Result is a command that has ended. A status that is not 0, and a timeout, are in Exit and are no error.
+type Result struct {
+	Stdout, Stderr []byte
+	// Cut means that an output was longer than what is kept of it.
+	Cut     bool
+	Exit    wire.Exit
+	Elapsed time.Duration
+}
+
+// Run runs a command to its end. When ctx ends, it hangs up on the command.
+func Run(ctx context.Context, box provider.Processes, request wire.Exec, options RunOptions) (Result, error) {
+	began := time.Now()
+	request.NoInput = options.Stdin == nil
+	process, err := box.Start(ctx, request)
+	if err != nil {
+		return Result{}, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	context.AfterFunc(ctx, process.HangUp)
+	if options.Stdin != nil {
+		// A command need not read its input.
+		go func() { _ = box.Input(ctx, wire.Input{PID: process.PID()}, options.Stdin) }()
+	}
+	limit := cmp.Or(options.MaxOutput, DefaultMaxOutput)
+	stdout, stderr := &head{limit: limit}, &head{limit: limit}
+	exit, err := process.Wait(provider.Output{Stdout: stdout, Stderr: stderr})
+	if err != nil {
+		err = cmp.Or(ctx.Err(), err)
+	}
+	return Result{Stdout: stdout.data, Stderr: stderr.data, Cut: stdout.cut || stderr.cut, Exit: exit, Elapsed: time.Since(began)}, err
+}
+
+// head keeps the start of what is written to it.
+type head struct {
+	data  []byte
+	limit int
+	cut   bool
+}
+
+func (h *head) Write(data []byte) (int, error) {
+	kept := min(len(data), h.limit-len(h.data))
+	h.data, h.cut = append(h.data, data[:kept]...), h.cut || kept < len(data)
+	return len(data), nil
+}
+
+// Background starts a command that goes on without its caller, and returns its pid.
+func Background(ctx context.Context, box provider.Processes, request wire.Exec) (int, error) {
+	request.Keep, request.NoInput = true, true
+	process, err := box.Start(ctx, request)
+	if err != nil {
+		return 0, err
+	}
+	process.HangUp()
+	return process.PID(), nil
+}
+
+// TimedOut is the error for a command that was killed at its timeout.
+func TimedOut(timeout time.Duration) *provider.Error {
+	return &provider.Error{
+		Code: provider.CodeTimeout, Message: fmt.Sprintf("the command was killed at its timeout of %g seconds", timeout.Seconds()),
+		Suggestion: "give it a longer timeout, or run it in the background",
+	}
+}

@@ -1,0 +1,108 @@
+package docker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/agentbox-cli/agentbox/internal/baseimage"
+	"github.com/agentbox-cli/agentbox/internal/cabundle"
+	"github.com/agentbox-cli/agentbox/internal/engine"
+	"github.com/agentbox-cli/agentbox/internal/guestbin"
+	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/provider"
+	"github.com/agentbox-cli/agentbox/internal/provider/local"
+	"github.com/agentbox-cli/agentbox/internal/registry"
+	"github.com/agentbox-cli/agentbox/internal/spec"
+	"github.com/agentbox-cli/agentbox/internal/wire"
+)
+
+// bootAllowance keeps a short timeout from ending a guest before its supervisor has set the exact one.
+const bootAllowance = time.Minute
+
+func (b backend) Create(ctx context.Context, id string, request provider.CreateRequest) (local.Setup, error) {
+	var facts engine.Facts
+	var base baseimage.Base
+	var from resolved
+	var sources errgroup.Group
+	sources.Go(func() (err error) {
+		if facts, err = b.engine.Facts(ctx, b.state); err != nil {
+			return err
+		}
+		base, err = baseimage.Load(ctx, b.state)
+		return err
+	})
+	sources.Go(func() (err error) {
+		from, err = b.resolve(ctx, request.Template)
+		return err
+	})
+	if err := sources.Wait(); err != nil {
+		return local.Setup{}, err
+	}
+	guest := guestbin.Path(b.state, facts.Arch)
+	if err := guestbin.Ensure(ctx, guest, facts.Arch, b.streams); err != nil {
+		return local.Setup{}, err
+	}
+
+	setup := local.Setup{
+		WorkDir: cmp.Or(from.WorkDir, "/home/user"), StartCmd: from.StartCmd, ReadyCmd: from.ReadyCmd,
+		CPUs: cmp.Or(request.CPUs, from.CPUs), MemoryMB: cmp.Or(request.MemoryMB, from.MemoryMB),
+	}
+	lasting := engine.Lasting{
+		Name: container(id), Image: from.Image, Labels: map[string]string{engine.LabelSandbox: id}, Guest: guest,
+		Args: []string{wire.LastingMode, bootAllowance.String()}, SecurityOptions: []string{"no-new-privileges:true"}, CPUs: setup.CPUs,
+	}
+	lasting.Capabilities, setup.Capabilities = spec.GuestCapabilities()
+	if facts.SELinux { // the guest's file has the label of the user's home
+		lasting.SecurityOptions = append(lasting.SecurityOptions, "label:disable")
+	}
+	if facts.LimitsMemory {
+		setup.MemoryMB = cmp.Or(setup.MemoryMB, facts.Memory/4*3>>20)
+		lasting.Memory = setup.MemoryMB << 20
+	}
+	if facts.LimitsProcesses {
+		lasting.Processes = base.ProcessLimit
+	}
+
+	var creating errgroup.Group
+	creating.Go(func() error { return b.engine.CreateLasting(ctx, lasting) })
+	b.openNetwork(ctx, &setup, base, from)
+	return setup, creating.Wait()
+}
+
+// openNetwork gives every template the rules of base, with the registries that its own image names.
+func (b backend) openNetwork(ctx context.Context, setup *local.Setup, base baseimage.Base, from resolved) {
+	inImage := func(script string) ([]byte, error) {
+		output, err := b.engine.RunOnce(ctx, from.Image, "sh", "-c", script)
+		if engine.LacksProgram(err) { // with no shell, it has no package manager either
+			return nil, nil
+		}
+		return output, err
+	}
+	// No package manager is run from the project around the working directory, which a sandbox can write.
+	here, _ := os.Getwd()
+	around, _ := project.Find(here, b.state)
+	mirrors, hostErr := registry.Host{State: b.state, Project: cmp.Or(around.Root, b.state.Projects())}.Mirrors(ctx, base.Settings)
+	hosts, imageErr := registry.InImage(b.state, from.Image, base.Settings.Registries, inImage)
+	if err := errors.Join(hostErr, imageErr); err != nil && ctx.Err() == nil {
+		b.streams.Notice("%v", err)
+	}
+
+	setup.Policy = local.Policy{
+		Network: base.Settings.Network, Registries: slices.Concat(hosts, mirrors.Hosts), Authorities: cabundle.MissingFrom(b.state, from.Image, inImage),
+	}
+	setup.Policy.Network.Allow = slices.Concat(base.Settings.Network.Allow, from.Network)
+	setup.Files = mirrors.Files
+	env := map[string]string{"LANG": "C.UTF-8", "npm_config_globalconfig": base.Env["npm_config_globalconfig"]}
+	maps.Copy(env, mirrors.Variables)
+	maps.Copy(env, from.Env)
+	for name, value := range env {
+		setup.Env = append(setup.Env, name+"="+value)
+	}
+}
