@@ -51,7 +51,8 @@ func Main() int {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	return streams.Report(NewRoot(streams, st).ExecuteContext(ctx))
+	cmd, err := NewRoot(streams, st).ExecuteContextC(ctx)
+	return report(streams, cmd, err)
 }
 
 // NewRoot builds the command tree.
@@ -75,6 +76,7 @@ func NewRoot(streams ui.Streams, st state.Dir) *cobra.Command {
 	for _, command := range commands {
 		root.AddCommand(command(app))
 	}
+	allowLeadingFlags(root)
 	checkUsage(root)
 	return root
 }

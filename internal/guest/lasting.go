@@ -12,8 +12,6 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
 // bridgeSocket is abstract, so that no command can delete it.
