@@ -44,7 +44,7 @@ func (f fixture) hidden(text string) (names []string) {
 	guard := Guard{Finder: Finder{index, patterns, state.ProjectDir(f.state)}, Notify: f.Logf}
 	_, err = guard.Start(f.Context())
 	require.NoError(f, err)
-	for _, path := range guard.paths() {
+	for _, path := range guard.Paths() {
 		names = append(names, guard.relative(path))
 	}
 	return names
