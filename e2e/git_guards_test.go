@@ -52,7 +52,7 @@ func TestGitFilesThatAreNewAreSetAsideWhileTheSandboxRuns(t *testing.T) {
 		git init -q nested; git -C nested commit -q --allow-empty -m Nested; git add nested 2>/dev/null
 		git worktree add -q --detach tree; git init -q --bare .git/modules/sub; mkdir .git/other
 		config shared.gitconfig; config .git/config.worktree; config nested/.git/config; config .git/modules/sub/config
-		config .git/worktrees/tree/config.worktree; hook nested/.git/hooks/pre-commit; ln -sf ~/marker .git/COMMIT_EDITMSG
+		config .git/worktrees/tree/config.worktree; hook nested/.git/hooks/pre-commit; ln -s ~/marker .git/MERGE_MSG
 		config .git/other/config; echo other > .git/commondir
 		echo planted; cat`)
 	session.Expect("planted")

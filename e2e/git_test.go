@@ -136,7 +136,10 @@ func TestGitWorksInASubmoduleAndAroundOne(t *testing.T) {
 		echo 'exit 1' > .git/modules/lib/hooks/pre-commit; ! mv .git/modules .git/moved 2>/dev/null || exit 1`)
 	outer.Mkdir("source")
 	outer.Git("clone", "-q", "--bare", library.Dir, "source")
-	gitQuietly(t, outer, `git -c protocol.file.allow=always submodule add -q "$PWD/source" added; git clone -q source cloned`)
+	// The watcher sees each of these halfway done.
+	gitQuietly(t, outer, `for i in "" 2 3; do
+		git -c protocol.file.allow=always submodule add -q "$PWD/source" added$i; git clone -q source cloned$i; git worktree add -q --detach tree$i
+	done`)
 	assert.Equal(t, "Start", outer.In("added").Git("log", "--format=%s"))
 	gitQuietly(t, outer.Another("project/lib").Init(), `test ! -e ../.gitmodules; test ! -e ../.git/HEAD; git add -A; git commit -qm Within`)
 

@@ -34,7 +34,7 @@ func (s *scan) judge(ctx context.Context, path string, file untrusted.File) verd
 		return s.judgeConfig(ctx, path, file)
 	case gitFile:
 		target, _ := hostgit.Pointer(path, "gitdir: ")
-		return verdict{harmless: s.gitDirs[target] || inProgress && !exists(filepath.Join(target, "HEAD"))}
+		return verdict{harmless: s.gitDirs[target] || inProgress && (len(file.Data) == 0 || s.willBeScanned(target))}
 	case commonDir:
 		gitDir := filepath.Dir(path)
 		ofWorktree := filepath.Base(filepath.Dir(gitDir)) == "worktrees" && s.gitDirs[filepath.Dir(filepath.Dir(gitDir))]
@@ -47,6 +47,16 @@ func (s *scan) judge(ctx context.Context, path string, file untrusted.File) verd
 	default:
 		return verdict{harmless: inProgress && len(file.Data) == 0 || s.isPlaceholder(path, file)}
 	}
+}
+
+// willBeScanned is true for the place of a submodule's or worktree's git folder, whose making starts another scan.
+func (s *scan) willBeScanned(dir string) bool {
+	for ; len(dir) > 1; dir = filepath.Dir(dir) {
+		if s.gitDirs[filepath.Dir(dir)] {
+			return filepath.Base(dir) == "modules" || filepath.Base(dir) == "worktrees"
+		}
+	}
+	return false
 }
 
 func withoutExecLines(todo []byte) []byte {
@@ -91,10 +101,10 @@ func (s *scan) judgeConfig(ctx context.Context, path string, file untrusted.File
 
 // isSubmoduleCheckout allows the core.worktree that `git submodule update` writes: a folder of the project.
 func (s *scan) isSubmoduleCheckout(config string, entry gitconfig.Entry) bool {
-	if entry.Key != "core.worktree" || filepath.IsAbs(entry.Value) || !strings.Contains(config, "/modules/") {
+	if entry.Key != "core.worktree" || !strings.Contains(config, "/modules/") {
 		return false
 	}
-	checkout := filepath.Join(filepath.Dir(config), entry.Value)
+	checkout := within(filepath.Dir(config), entry.Value)
 	below, inside := strings.CutPrefix(checkout, s.root+"/")
 	return inside && entry.Value == filepath.Clean(entry.Value) && project.RealPath(checkout) == checkout && !strings.Contains("/"+fold(below)+"/", "/.git/")
 }

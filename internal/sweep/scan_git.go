@@ -88,7 +88,9 @@ func (s *scan) gitDir(dir string) {
 
 // link notes a link in a git folder: the host's git would write through it.
 func (s *scan) link(path string, entry fs.DirEntry) {
-	if entry.Type() == fs.ModeSymlink {
+	// `git init` tests for links with one named tXXXXXX, and never writes to such a name.
+	isProbe := len(entry.Name()) == len("tXXXXXX") && entry.Name()[0] == 't' && s.gitDirs[filepath.Dir(path)]
+	if entry.Type() == fs.ModeSymlink && !isProbe {
 		s.resolve(path, gitLink)
 	}
 }
