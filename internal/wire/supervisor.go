@@ -53,6 +53,8 @@ type Info struct {
 	ConfigDigest string `json:"config_digest"`
 	// Supervisor is the process id on the host.
 	Supervisor int `json:"supervisor_pid"`
+	// Ports are the forwarded ports, in order.
+	Ports []Port `json:"ports"`
 }
 
 // Attach opens a session.
