@@ -23,12 +23,12 @@ type options struct {
 }
 
 var measurements = map[string]func(*workspace) ([]row, error){
-	"cold": measureCold, "warm": measureWarm, "idle": measureIdle, "download": measureDownload,
+	"cold": measureCold, "warm": measureWarm, "idle": measureIdle, "download": measureDownload, "large": measureLarge,
 }
 
 func main() {
 	var o options
-	rows := flag.String("rows", "cold,warm,idle,download", "what to measure")
+	rows := flag.String("rows", "cold,warm,idle,download,large", "what to measure")
 	flag.IntVar(&o.rounds, "rounds", 21, "timed runs of each command")
 	flag.StringVar(&o.binary, "binary", "dist/agentbox", "the agentbox to measure")
 	flag.StringVar(&o.presets, "presets", harness.AllPresets, "the project's presets")
@@ -50,7 +50,7 @@ func main() {
 func run(ctx context.Context, o options, names []string) error {
 	for _, name := range names {
 		if measurements[name] == nil {
-			return fmt.Errorf("-rows: %q is none of cold, warm, idle, download", name)
+			return fmt.Errorf("-rows: %q is none of cold, warm, idle, download, large", name)
 		}
 	}
 	if o.rounds < 1 {
