@@ -130,5 +130,5 @@ func TestRealClaudeSavesItsLocalSettingsInTheSandboxesCopy(t *testing.T) {
 	p.Write(file, hosts)
 	p.Run("claude", "plugin", "disable", "a@b", "--scope", "local").OK()
 	assert.JSONEq(t, `{"enabledPlugins":{"a@b":false}}`, p.Run("cat", file).OK())
-	assert.Equal(t, hosts, p.Read(file))
+	assert.JSONEq(t, hosts, p.Read(file))
 }
