@@ -142,3 +142,6 @@ func parseOrigins(hosts []string) ([]netrule.Origin, error) {
 	}
 	return origins, nil
 }
+
+// HostPorts are the ports of the sandbox's loopback that lead to the host's.
+func (g *Gateway) HostPorts() []uint16 { return g.policy.hostPorts() }

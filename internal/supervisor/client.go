@@ -30,12 +30,14 @@ func (s *supervisor) serve(conn net.Conn, isCreator bool) {
 	}
 	s.clients.Go(func() {
 		handlers := wire.Handlers{
-			wire.OpDescribe: wire.Unary(c.describe),
-			wire.OpAttach:   wire.Unary(c.attach),
-			wire.OpDetach:   wire.Unary(c.detach),
-			wire.OpAnswer:   wire.Unary(c.answer),
-			wire.OpStop:     wire.Unary(c.stop),
-			wire.OpNetwork:  wire.Unary(c.network),
+			wire.OpDescribe:    wire.Unary(c.describe),
+			wire.OpAttach:      wire.Unary(c.attach),
+			wire.OpDetach:      wire.Unary(c.detach),
+			wire.OpAnswer:      wire.Unary(c.answer),
+			wire.OpStop:        wire.Unary(c.stop),
+			wire.OpAddPorts:    wire.Unary(c.addPorts),
+			wire.OpRemovePorts: wire.Unary(c.removePorts),
+			wire.OpNetwork:     wire.Unary(c.network),
 		}
 		for _, op := range wire.Relayed {
 			handlers[op] = c.relay
@@ -63,6 +65,7 @@ func (c *client) describe(any) (wire.Info, error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	info := c.info
+	info.Ports = c.ports.List()
 	info.Ending = c.closing || c.ctx.Err() != nil
 	return info, nil
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/engine"
 	"github.com/agentbox-cli/agentbox/internal/image"
 	"github.com/agentbox-cli/agentbox/internal/launch"
+	"github.com/agentbox-cli/agentbox/internal/ports"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/registry"
 	"github.com/agentbox-cli/agentbox/internal/sandbox"
@@ -62,6 +63,7 @@ type supervisor struct {
 	pins        toolchain.Pins
 	containerID string
 	projectFiles
+	ports    ports.Forwarder
 	hidden   hiddenFiles
 	guest    *wire.Link
 	concerns []concern
