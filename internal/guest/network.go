@@ -36,9 +36,11 @@ func (g *guest) startNetwork() error {
 	if err != nil {
 		return err
 	}
-	if err := redirectTo(listener.Addr().(*net.TCPAddr).AddrPort().Port()); err != nil {
+	port := listener.Addr().(*net.TCPAddr).AddrPort().Port()
+	if err := redirectTo(port); err != nil {
 		return err
 	}
+	_ = os.WriteFile(ownPortFile, fmt.Append(nil, port), 0o644) // it only tidies a listing
 	queries, err := net.ListenUDP("udp4", net.UDPAddrFromAddrPort(netip.AddrPortFrom(ownAddress, 53)))
 	if err != nil {
 		return err

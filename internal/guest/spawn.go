@@ -35,7 +35,7 @@ func (g *guest) spawn(request wire.Exec, user wire.User, files *stdio) (*child, 
 	if len(argv) == 0 {
 		argv = []string{loginShell(), "-l"}
 	}
-	path, err := lookPath(argv[0], env["PATH"], dir)
+	path, err := g.lookPath(argv[0], env["PATH"], dir)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +99,7 @@ func forkExec(path string, argv []string, attributes *syscall.ProcAttr) (int, er
 }
 
 // lookPath is exec.LookPath for another process's PATH and folder.
-func lookPath(name, searchPath, workDir string) (string, error) {
+func (g *guest) lookPath(name, searchPath, workDir string) (string, error) {
 	if strings.Contains(name, "/") {
 		return name, nil
 	}
@@ -112,10 +112,11 @@ func lookPath(name, searchPath, workDir string) (string, error) {
 			return path, nil
 		}
 	}
-	return "", &wire.RemoteError{
-		Status:  statusNotFound,
-		Message: fmt.Sprintf("%s: command not found in the sandbox; add its Debian package to x-agentbox.packages in .agentbox/local.yml", name),
+	next := "add its Debian package to x-agentbox.packages in .agentbox/local.yml"
+	if g.config.Project == "" {
+		next = "install it there, or use a template that has it"
 	}
+	return "", &wire.RemoteError{Status: statusNotFound, Message: name + ": command not found in the sandbox; " + next}
 }
 
 // knownTerminal reports whether the image describes a terminal type. Newer terminals bring their own descriptions.

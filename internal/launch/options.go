@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"os"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/pflag"
 
+	"github.com/agentbox-cli/agentbox/internal/session"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
@@ -52,25 +52,9 @@ func (o *Options) check() error {
 	case o.User != "" && o.user() == "" && o.User != strconv.Itoa(os.Getuid()):
 		err = fmt.Errorf("--user %s: a command runs as you, or as root; leave the flag out or use --user root", o.User)
 	}
-	for _, entry := range o.Env {
-		if name, _, _ := strings.Cut(entry, "="); name == "" {
-			err = errors.New("-e needs a variable's name; write -e NAME=VALUE")
-		}
-	}
 	if err != nil {
 		return ui.UsageError{Err: err}
 	}
-	return nil
-}
-
-func (o *Options) variables() []string {
-	var env []string
-	for _, entry := range o.Env {
-		if strings.Contains(entry, "=") {
-			env = append(env, entry)
-		} else if value, set := os.LookupEnv(entry); set {
-			env = append(env, entry+"="+value)
-		}
-	}
-	return env
+	o.Env, err = session.Variables(o.Env)
+	return err
 }

@@ -53,7 +53,7 @@ func Run(ctx context.Context, streams ui.Streams, st state.Dir, options Options)
 	ctx = context.WithoutCancel(ctx)
 	exit, runErr := l.runSession(ctx, box, wire.Exec{
 		Argv: l.Command,
-		Env:  slices.Concat(session.Env(), welcome.Env, l.variables()),
+		Env:  slices.Concat(session.Env(), welcome.Env, l.Env),
 		Dir:  []byte(dir),
 		User: l.user(),
 	}, welcome.Prepare)

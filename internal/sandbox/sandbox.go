@@ -100,6 +100,9 @@ func (all All) Stop(ctx context.Context) error {
 	return errors.Join(failures...)
 }
 
+// ErrNoMatch means that Pick found none.
+var ErrNoMatch = errors.New("no running sandbox matches")
+
 // Pick returns the one sandbox whose name or id starts with prefix.
 func (all All) Pick(prefix string) (*Sandbox, error) {
 	var matches All
@@ -110,7 +113,7 @@ func (all All) Pick(prefix string) (*Sandbox, error) {
 	}
 	switch len(matches) {
 	case 0:
-		return nil, fmt.Errorf("no running sandbox matches %q here; `agentbox ps` lists them with their projects", prefix)
+		return nil, fmt.Errorf("%w %q here; `agentbox ps` lists them with their projects", ErrNoMatch, prefix)
 	case 1:
 		return matches[0], nil
 	}

@@ -1,8 +1,11 @@
 package session
 
 import (
+	"errors"
 	"os"
 	"strings"
+
+	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
 // displayVariables describe the terminal and the user's wishes for it.
@@ -20,6 +23,20 @@ func Env() []string {
 		env = append(env, "TZ="+zone)
 	}
 	return env
+}
+
+// Variables reads the values of -e. A name alone takes the caller's value, if there is one.
+func Variables(entries []string) (env []string, err error) {
+	for _, entry := range entries {
+		if name, _, hasValue := strings.Cut(entry, "="); name == "" {
+			return nil, ui.UsageError{Err: errors.New("-e needs a variable's name; write -e NAME=VALUE")}
+		} else if hasValue {
+			env = append(env, entry)
+		} else if value, set := os.LookupEnv(name); set {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env, nil
 }
 
 // timeZone is the zone's name, which Node needs. A zone with no name arrives as /etc/localtime.

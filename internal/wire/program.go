@@ -9,3 +9,16 @@ const (
 	OpResume  Kind = 154
 	OpForward Kind = 155 // a port of the sandbox → the address on the host's loopback that leads there
 )
+
+// SurroundingsMode makes the guest's binary print Surroundings as JSON.
+const SurroundingsMode = "surroundings"
+
+// Surroundings are what a command finds in a sandbox.
+type Surroundings struct {
+	Env                 Words
+	Arch                string
+	CPUs                int
+	DiskUsed, DiskTotal uint64
+	// OwnPort is where the guest itself listens on loopback.
+	OwnPort uint16
+}

@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentbox-cli/agentbox/internal/console"
+	"github.com/agentbox-cli/agentbox/internal/provider"
+	"github.com/agentbox-cli/agentbox/internal/provider/supervised"
+	"github.com/agentbox-cli/agentbox/internal/providers"
+	"github.com/agentbox-cli/agentbox/internal/sandbox"
+	"github.com/agentbox-cli/agentbox/internal/ui"
+)
+
+func init() { register(sandboxCommand) }
+
+// boxApp is what the commands below `sandbox` share.
+type boxApp struct {
+	*app
+	out      *console.Flags
+	provider string
+}
+
+func sandboxCommand(app *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "sandbox",
+		Short:   "Make and use throwaway sandboxes, with no project in them",
+		Example: "  id=$(agentbox sandbox create)\n  agentbox sandbox exec $id -- python3 -V\n  agentbox sandbox kill $id",
+		GroupID: groupSandbox,
+	}
+	b := &boxApp{app: app, out: programFlags(app, cmd)}
+	cmd.PersistentFlags().StringVar(&b.provider, "provider", "", "the `ID` of the back end (default "+providers.Default+")")
+	cmd.AddCommand(
+		b.createCommand(), b.listCommand(), b.infoCommand(), b.killCommand(), b.execCommand(), b.connectCommand(),
+		b.uploadCommand(), b.downloadCommand(), b.filesCommand(), b.processCommand(), b.systemCommand(),
+		b.capabilitiesCommand(), b.timeoutCommand(), b.pauseCommand(), b.resumeCommand(), b.urlCommand(),
+	)
+	return cmd
+}
+
+func (b *boxApp) withProvider(ctx context.Context, use func(provider.Provider) error) error {
+	p, err := providers.Open(ctx, b.state, b.out.Chatter(b.Streams), b.provider)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	return use(p)
+}
+
+// withSandbox finds a program's sandbox by its id, or else a project's by the start of its name or id.
+func (b *boxApp) withSandbox(ctx context.Context, id string, use func(provider.Sandbox) error) error {
+	return b.withProvider(ctx, func(p provider.Provider) error {
+		box, err := p.Connect(ctx, id)
+		if isNoSandbox(err) {
+			// What the guards have to say is shown even under --quiet.
+			box, err = supervised.JoinProject(ctx, b.state, id, b.Streams)
+		}
+		if err != nil {
+			return err
+		}
+		defer box.Close()
+		return use(box)
+	})
+}
+
+func isNoSandbox(err error) bool {
+	return err != nil && provider.Classify(err).Code == provider.CodeNoSandbox
+}
+
+// onSandbox completes a command whose first argument is a sandbox. run gets the others.
+func (b *boxApp) onSandbox(cmd *cobra.Command, run func(ctx context.Context, box provider.Sandbox, args []string) error) *cobra.Command {
+	cmd.ValidArgsFunction = b.completeSandboxes
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return b.withSandbox(cmd.Context(), args[0], func(box provider.Sandbox) error { return run(cmd.Context(), box, args[1:]) })
+	}
+	return cmd
+}
+
+func (b *boxApp) completeSandboxes(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	if len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveDefault
+	}
+	return supervised.IDs(b.state), cobra.ShellCompDirectiveNoFileComp
+}
+
+// projectRecords describes the projects' running sandboxes.
+func (b *boxApp) projectRecords(ctx context.Context) (records []provider.Record, err error) {
+	all, err := sandbox.ListEverywhere(ctx, b.state)
+	defer all.Close()
+	for _, box := range all.Live() {
+		records = append(records, supervised.RecordOf(box.Info))
+	}
+	return records, err
+}
+
+// result prints a value for programs, or else lines for people.
+func (b *boxApp) result(value any, lines ...string) (err error) {
+	if b.out.JSON {
+		return b.JSON(value)
+	}
+	for _, line := range lines {
+		_, err = fmt.Fprintln(b.Out, ui.OneLine(line))
+	}
+	return err
+}
+
+// done is result for a command that only has an effect.
+func (b *boxApp) done(value any, format string, args ...any) error {
+	if !b.out.JSON && !b.out.Quiet {
+		b.Notice("%s", ui.OneLine(fmt.Sprintf(format, args...)))
+	}
+	return b.result(value)
+}
+
+// details is result for one thing with named parts, given as name and value in turn. Empty ones are left out.
+func (b *boxApp) details(value any, parts ...any) error {
+	var lines []string
+	for i := 0; i+1 < len(parts); i += 2 {
+		if text := fmt.Sprint(parts[i+1]); text != "" {
+			lines = append(lines, fmt.Sprintf("%-10s %s", fmt.Sprint(parts[i], ":"), text))
+		}
+	}
+	return b.result(value, lines...)
+}
+
+// listing is result for a table.
+func listing[T any](b *boxApp, items []T, header []string, row func(T) []string) error {
+	if b.out.JSON {
+		return b.JSON(append([]T{}, items...))
+	}
+	rows := make([][]string, len(items))
+	for i, item := range items {
+		rows[i] = row(item)
+	}
+	return b.Table(header, rows)
+}
+
+// confirm asks only a person: a program means what it says.
+func (b *boxApp) confirm(yes bool, question string) error {
+	if yes || b.out.JSON || !b.Interactive() {
+		return nil
+	}
+	if yes, err := b.Confirm(ui.OneLine(question), false); yes || err != nil {
+		return err
+	}
+	return errors.New("nothing was changed; answer yes, or add --yes")
+}

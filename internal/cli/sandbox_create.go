@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentbox-cli/agentbox/internal/operate"
+	"github.com/agentbox-cli/agentbox/internal/provider"
+	"github.com/agentbox-cli/agentbox/internal/session"
+)
+
+func (b *boxApp) createCommand() *cobra.Command {
+	var request provider.CreateRequest
+	var seconds float64
+	var env, metadata, uploads []string
+	cmd := &cobra.Command{
+		Use:     "create",
+		Short:   "Start a sandbox, and print its id",
+		Example: "  agentbox sandbox create\n  agentbox sandbox create --timeout 3600 -e MODE=test --upload ./src",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if request.Timeout, err = lifetime(seconds); err != nil {
+				return err
+			}
+			if env, err = session.Variables(env); err != nil {
+				return err
+			}
+			if request.Env, err = pairs("--env", env); err != nil {
+				return err
+			}
+			if request.Metadata, err = pairs("--metadata", metadata); err != nil {
+				return err
+			}
+			for _, path := range uploads {
+				if _, err := os.Stat(path); err != nil {
+					return err
+				}
+			}
+			return b.withProvider(cmd.Context(), func(p provider.Provider) error { return b.create(cmd.Context(), p, request, uploads) })
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&request.Template, "template", "T", provider.DefaultTemplate, "the `NAME` of a template, or of an image")
+	flags.Float64VarP(&seconds, "timeout", "t", provider.DefaultTimeout.Seconds(), "end the sandbox after `SECONDS`")
+	flags.StringArrayVarP(&env, "env", "e", nil, "set `K=V` for every command; K alone copies the host's value")
+	flags.StringArrayVarP(&metadata, "metadata", "m", nil, "label the sandbox with `K=V`")
+	flags.StringArrayVarP(&uploads, "upload", "u", nil, "copy the file at `PATH`, or a folder's content, to the working folder")
+	flags.Float64Var(&request.CPUs, "cpu", 0, "use at most this many `CORES`")
+	flags.Int64Var(&request.MemoryMB, "memory", 0, "use at most this many `MiB` of memory")
+	flags.BoolVar(&request.Offline, "offline", false, "allow no outbound connection")
+	return cmd
+}
+
+func (b *boxApp) create(ctx context.Context, p provider.Provider, request provider.CreateRequest, uploads []string) error {
+	began := time.Now()
+	box, err := p.Create(ctx, request)
+	if err != nil {
+		return err
+	}
+	defer box.Close()
+	if b.out.Verbose {
+		b.Notice("sandbox %s started from %s in %v", box.ID(), request.Template, time.Since(began).Round(time.Millisecond))
+	}
+	for _, path := range uploads {
+		if err == nil {
+			_, err = operate.Upload(ctx, box, path, "./")
+		}
+	}
+	if err == nil {
+		err = b.printID(ctx, box)
+	}
+	if err != nil { // nobody has its id
+		return errors.Join(err, box.Kill(context.WithoutCancel(ctx)))
+	}
+	return nil
+}
+
+func (b *boxApp) printID(ctx context.Context, box provider.Sandbox) error {
+	if !b.out.JSON {
+		return b.result(nil, box.ID())
+	}
+	record, err := box.Record(ctx)
+	if err != nil {
+		return err
+	}
+	return b.JSON(b.shown(record, isProject(box)))
+}
+
+func lifetime(seconds float64) (time.Duration, error) {
+	timeout, err := operate.Seconds(seconds)
+	if err == nil {
+		err = provider.CheckTimeout(timeout)
+	}
+	return timeout, err
+}
+
+func pairs(flag string, entries []string) (map[string]string, error) {
+	values := map[string]string{}
+	for _, entry := range entries {
+		name, value, found := strings.Cut(entry, "=")
+		if !found || name == "" {
+			return nil, provider.Invalid(fmt.Sprintf("%s %q is not a pair", flag, entry), "write NAME=VALUE")
+		}
+		values[name] = value
+	}
+	return values, nil
+}

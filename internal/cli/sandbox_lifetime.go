@@ -1,0 +1,142 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentbox-cli/agentbox/internal/provider"
+)
+
+func (b *boxApp) killCommand() *cobra.Command {
+	var all, yes bool
+	cmd := &cobra.Command{
+		Use:               "kill ID...",
+		Short:             "End sandboxes, and delete all that is in them",
+		Example:           "  agentbox sandbox kill $id\n  agentbox sandbox kill --all",
+		ValidArgsFunction: b.completeSandboxes,
+		Args: func(_ *cobra.Command, ids []string) error {
+			if all == (len(ids) > 0) {
+				return errors.New("give either the ids of sandboxes, or --all")
+			}
+			return nil
+		},
+		RunE: func(cmd *cobra.Command, ids []string) (err error) {
+			if all {
+				if ids, err = b.everySandbox(cmd.Context(), yes); err != nil {
+					return err
+				}
+			}
+			return b.kill(cmd.Context(), ids)
+		},
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "end every sandbox, except those of projects")
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
+	return cmd
+}
+
+func (b *boxApp) everySandbox(ctx context.Context, yes bool) (ids []string, err error) {
+	err = b.withProvider(ctx, func(p provider.Provider) error {
+		records, err := p.List(ctx)
+		for _, record := range records {
+			ids = append(ids, record.ID)
+		}
+		return err
+	})
+	if err != nil || len(ids) == 0 {
+		return nil, err
+	}
+	return ids, b.confirm(yes, fmt.Sprintf("End all sandboxes (%d), and delete their files?", len(ids)))
+}
+
+func (b *boxApp) kill(ctx context.Context, ids []string) error {
+	failures := make([]error, len(ids))
+	var killing sync.WaitGroup
+	for i, id := range ids {
+		killing.Go(func() {
+			failures[i] = b.withSandbox(ctx, id, func(box provider.Sandbox) error { return box.Kill(ctx) })
+		})
+	}
+	killing.Wait()
+	killed := []string{}
+	for i, id := range ids {
+		if failures[i] == nil {
+			killed = append(killed, id)
+		} else if isNoSandbox(failures[i]) {
+			failures[i] = nil
+			b.out.Chatter(b.Streams).Notice("there is no sandbox %q; it may have ended already", id)
+		}
+	}
+	if err := errors.Join(failures...); err != nil {
+		return err
+	}
+	return b.result(map[string][]string{"killed": killed}, killed...)
+}
+
+// changed prints a sandbox's record after a change to it.
+func (b *boxApp) changed(ctx context.Context, box provider.Sandbox, err error) error {
+	if err != nil {
+		return err
+	}
+	record, err := box.Record(ctx)
+	if err != nil {
+		return err
+	}
+	if record.Ends.IsZero() {
+		return b.done(b.shown(record, isProject(box)), "%s is %s", record.ID, record.Status)
+	}
+	return b.done(b.shown(record, false), "%s is %s, with %s left", record.ID, record.Status, timeLeft(record))
+}
+
+func (b *boxApp) timeoutCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "timeout ID SECONDS", Short: "Make a sandbox end that long from now", Example: "  agentbox sandbox timeout $id 3600", Args: cobra.ExactArgs(2),
+	}
+	return b.onSandbox(cmd, func(ctx context.Context, box provider.Sandbox, args []string) error {
+		seconds, err := strconv.ParseFloat(args[0], 64)
+		if err != nil {
+			return provider.Invalid(fmt.Sprintf("%q is not a number", args[0]), "give the timeout in seconds")
+		}
+		timeout, err := lifetime(seconds)
+		if err != nil {
+			return err
+		}
+		return b.changed(ctx, box, box.SetTimeout(ctx, timeout))
+	})
+}
+
+func (b *boxApp) pauseCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "pause ID", Short: "Freeze a sandbox's processes and its timeout", Example: "  agentbox sandbox pause $id", Args: cobra.ExactArgs(1)}
+	return b.onSandbox(cmd, func(ctx context.Context, box provider.Sandbox, _ []string) error {
+		return b.changed(ctx, box, box.Pause(ctx))
+	})
+}
+
+func (b *boxApp) resumeCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "resume ID", Short: "Let a paused sandbox go on", Example: "  agentbox sandbox resume $id", Args: cobra.ExactArgs(1)}
+	return b.onSandbox(cmd, func(ctx context.Context, box provider.Sandbox, _ []string) error {
+		return b.changed(ctx, box, box.Resume(ctx))
+	})
+}
+
+func (b *boxApp) urlCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "url ID PORT", Short: "Print an address on this machine that leads to a port of a sandbox",
+		Example: "  curl $(agentbox sandbox url $id 8000)", Args: cobra.ExactArgs(2),
+	}
+	return b.onSandbox(cmd, func(ctx context.Context, box provider.Sandbox, args []string) error {
+		port, err := strconv.ParseUint(args[0], 10, 16)
+		if err != nil || port == 0 {
+			return provider.Invalid(fmt.Sprintf("%q is not a port", args[0]), "give a number from 1 to 65535")
+		}
+		url, err := box.PortURL(ctx, uint16(port))
+		if err != nil {
+			return err
+		}
+		return b.result(url, url.URL)
+	})
+}

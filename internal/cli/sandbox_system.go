@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentbox-cli/agentbox/internal/inquire"
+	"github.com/agentbox-cli/agentbox/internal/provider"
+)
+
+func (b *boxApp) systemCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "system", Short: "Show what a sandbox has and uses", Example: "  agentbox sandbox system info $id"}
+	add := func(name, short string, run func(context.Context, provider.Sandbox) error) *cobra.Command {
+		below := &cobra.Command{Use: name + " ID", Short: short, Example: "  agentbox sandbox system " + name + " $id", Args: cobra.ExactArgs(1)}
+		cmd.AddCommand(b.onSandbox(below, func(ctx context.Context, box provider.Sandbox, _ []string) error { return run(ctx, box) }))
+		return below
+	}
+	add("info", "Show the operating system, processor and memory", b.showSystem)
+	add("ports", "List the TCP ports that programs listen on", b.showPorts)
+	add("metrics", "Show the use of processor, memory and disk", b.showMetrics)
+
+	var names []string
+	add("env", "List the variables that commands get, without values that look secret", func(ctx context.Context, box provider.Sandbox) error {
+		return b.showEnv(ctx, box, names)
+	}).Flags().StringSliceVarP(&names, "filter", "f", nil, "list only these `NAMES`, with commas between them")
+
+	var manager string
+	add("packages", "List the Python packages and the global npm packages", func(ctx context.Context, box provider.Sandbox) error {
+		return b.showPackages(ctx, box, manager)
+	}).Flags().StringVarP(&manager, "manager", "m", "", "ask only `pip` or npm")
+	return cmd
+}
+
+func (b *boxApp) showSystem(ctx context.Context, box provider.Sandbox) error {
+	s, err := inquire.SystemOf(ctx, box)
+	if err != nil {
+		return err
+	}
+	return b.details(s, "OS", s.OS, "Kernel", s.Kernel, "Arch", s.Arch, "Hostname", s.Hostname, "CPUs", s.CPUs, "Memory", bytesText(s.Memory),
+		"User", s.User, "Folder", s.WorkDir)
+}
+
+func (b *boxApp) showPorts(ctx context.Context, box provider.Sandbox) error {
+	ports, err := inquire.Ports(ctx, box)
+	if err != nil {
+		return err
+	}
+	return listing(b, ports, []string{"PORT", "ADDRESS"}, func(p inquire.Port) []string { return []string{fmt.Sprint(p.Port), p.Address} })
+}
+
+func (b *boxApp) showMetrics(ctx context.Context, box provider.Sandbox) error {
+	m, err := inquire.MetricsOf(ctx, box)
+	if err != nil {
+		return err
+	}
+	return b.details(m, "CPU", fmt.Sprint(m.CPUPercent, "% of a core"), "Memory", bytesText(m.MemoryUsed)+" of "+bytesText(m.MemoryTotal),
+		"Disk", bytesText(m.DiskUsed)+" of "+bytesText(m.DiskTotal), "Tasks", m.Tasks)
+}
+
+func (b *boxApp) showEnv(ctx context.Context, box provider.Sandbox, names []string) error {
+	env, err := inquire.Env(ctx, box, names)
+	if err != nil {
+		return err
+	}
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		lines = append(lines, name+"="+env[name])
+	}
+	return b.result(env, lines...)
+}
+
+func (b *boxApp) showPackages(ctx context.Context, box provider.Sandbox, manager string) error {
+	packages, err := inquire.Packages(ctx, box, manager)
+	if err != nil {
+		return err
+	}
+	return listing(b, packages, []string{"MANAGER", "NAME", "VERSION"}, func(p inquire.Package) []string { return []string{p.Manager, p.Name, p.Version} })
+}
