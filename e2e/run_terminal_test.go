@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/hex"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -10,6 +11,11 @@ import (
 
 	"github.com/agentbox-cli/agentbox/e2e/harness"
 )
+
+// withoutNotices drops agentbox's own lines from a screen, such as the summary that ends a session on a terminal.
+func withoutNotices(screen string) string {
+	return regexp.MustCompile(`agentbox: .*\n?`).ReplaceAllString(screen, "")
+}
 
 // Field case 19.
 func TestTerminalHasItsSizeAtOnceAndAfterAResize(t *testing.T) {
@@ -30,7 +36,7 @@ func TestTerminalThatTheImageDoesNotKnowHasColoursAndUTF8(t *testing.T) {
 
 	screen := p.Terminal("run", "--", "bash", "-ec", `word=é世; echo "$(tput colors) $COLORTERM $(locale charmap) ${#word} $word"; tput setaf 1`)
 
-	assert.Equal(t, "256 truecolor UTF-8 2 é世\r\n\x1b[31m", screen.Wait().OK())
+	assert.Equal(t, "256 truecolor UTF-8 2 é世\r\n\x1b[31m", withoutNotices(screen.Wait().OK()))
 }
 
 // Field case 19.
@@ -80,7 +86,7 @@ func TestRedirectedFilesAreNotTerminals(t *testing.T) {
 		agentbox run -- sh -c 'test -t 1 && echo err >&2' 2>err.txt
 		echo piped | agentbox run -- sh -c 'test ! -t 0 && test -t 1 && cat'`)
 
-	assert.Equal(t, []string{"shown", "piped"}, strings.Fields(screen.Wait().OK()))
+	assert.Equal(t, []string{"shown", "piped"}, strings.Fields(withoutNotices(screen.Wait().OK())))
 	assert.Equal(t, "out\n", p.Read("out.txt"))
 	assert.Equal(t, "err\n", p.Read("err.txt"))
 }
