@@ -53,6 +53,7 @@ func NewAs(t testing.TB, user User) *Project {
 	p := &Project{t: t, User: user, Scratch: scratch, Home: filepath.Join(scratch, "home")}
 	p.env = Environment(p.Home, filepath.Dir(Binary(t)))
 	t.Cleanup(p.removeScratch)
+	t.Cleanup(p.killProgramSandboxes)
 	return p.Another("project")
 }
 

@@ -4,6 +4,8 @@ package baseimage
 
 import (
 	"context"
+	"maps"
+	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
 
@@ -11,6 +13,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/image"
 	"github.com/agentbox-cli/agentbox/internal/preset"
 	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/registry"
 	"github.com/agentbox-cli/agentbox/internal/scaffold"
 	"github.com/agentbox-cli/agentbox/internal/settings"
 	"github.com/agentbox-cli/agentbox/internal/spec"
@@ -46,6 +49,8 @@ func Load(ctx context.Context, st state.Dir) (Base, error) {
 			return Base{}, err
 		}
 		base = Base{Env: merged.Service.Environment.ToMapping(), Settings: merged.Settings, ProcessLimit: merged.Service.PidsLimit, Build: merged.Service.Build}
+		// With no cache volume, each user keeps the tools' own places.
+		maps.DeleteFunc(base.Env, func(_, value string) bool { return strings.HasPrefix(value, registry.CacheDir) })
 		_ = statcache.Store(cache, key, nil, base) // a cache that cannot be written only costs time
 	}
 	base.state, base.config = st, config

@@ -8,11 +8,13 @@ import (
 	"io/fs"
 	"math"
 	"path"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/agentbox-cli/agentbox/internal/inquire"
+	"github.com/agentbox-cli/agentbox/internal/operate"
 	"github.com/agentbox-cli/agentbox/internal/provider"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
@@ -164,6 +166,9 @@ func (b *boxApp) filesMoveCommand() *cobra.Command {
 	cmd.Flags().StringVarP(&file.Path, "source", "s", "", "the `PATH` to move, in place of the argument")
 	cmd.Flags().StringVarP(&file.To, "destination", "d", "", "its new `PATH`, in place of the argument")
 	return b.onSandbox(cmd, func(ctx context.Context, box provider.Sandbox, _ []string) error {
+		if strings.HasSuffix(file.To, "/") || operate.IsFolder(ctx, box, file.To) {
+			file.To = path.Join(file.To, path.Base(file.Path))
+		}
 		entry, err := box.Move(ctx, file)
 		if err != nil {
 			return err

@@ -13,6 +13,7 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/provider"
 	"github.com/agentbox-cli/agentbox/internal/ui"
+	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
 // Flags are the global flags.
@@ -73,6 +74,8 @@ func (f Flags) Report(streams ui.Streams, err error) int {
 	coded := provider.Classify(err)
 	if f.JSON {
 		_ = streams.JSON(coded) // the status says it too
+	} else if errors.As(err, new(*wire.RemoteError)) {
+		streams.Notice("%s", ui.OneLine(coded.Error()))
 	} else {
 		streams.Notice("%s", coded)
 	}

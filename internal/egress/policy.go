@@ -36,6 +36,7 @@ type ruleEntry struct {
 type policy struct {
 	mode            settings.Mode
 	project, global netrule.Store
+	noProject       bool
 
 	mu     sync.Mutex
 	listed []ruleEntry
@@ -43,9 +44,10 @@ type policy struct {
 
 func newPolicy(config Config) (*policy, error) {
 	p := &policy{
-		mode:    cmp.Or(config.Network.Mode, settings.Allowlist),
-		project: netrule.ProjectStore(config.stateDir()),
-		global:  netrule.GlobalStore(config.State),
+		mode:      cmp.Or(config.Network.Mode, settings.Allowlist),
+		project:   netrule.ProjectStore(config.stateDir()),
+		global:    netrule.GlobalStore(config.State),
+		noProject: config.OwnState != "",
 	}
 	for _, port := range config.Network.HostPorts {
 		p.add(netrule.Rule{Host: netrule.Localhost, Port: port}, fromHostPorts)
@@ -123,7 +125,22 @@ func (p *policy) decide(target netrule.Target) (reach, *refusal) {
 	if err != nil {
 		return 0, &refusal{target: target, reason: "the network rules cannot be read", fix: err.Error()}
 	}
-	return rules.decide(target)
+	farthest, refused := rules.decide(target)
+	if refused != nil && p.noProject {
+		refused.fix = p.fixWithoutProject(refused)
+	}
+	return farthest, refused
+}
+
+// fixWithoutProject is the way out for a program's sandbox, which has no .agentbox to edit.
+func (p *policy) fixWithoutProject(refused *refusal) string {
+	switch {
+	case p.mode == settings.None:
+		return "create a sandbox that is not offline"
+	case refused.fix == allowCommand(refused.target):
+		return refused.fix + " --global"
+	}
+	return refused.fix
 }
 
 // ruleSet is a policy at one moment.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/user"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -17,6 +18,9 @@ import (
 )
 
 func (g *guest) boot(config wire.Boot) (wire.Booted, error) {
+	if g.booted.Swap(true) {
+		return wire.Booted{}, errors.New("the sandbox has booted already")
+	}
 	g.config = config
 	if _, err := os.Stat(filepath.Join(config.Project, ".agentbox")); config.Project != "" && err != nil {
 		return wire.Booted{}, fmt.Errorf("the Docker engine does not see the files in %s (%w); share that folder with its virtual machine, or use a local engine", config.Project, err)
@@ -62,9 +66,12 @@ func (g *guest) boot(config wire.Boot) (wire.Booted, error) {
 	return booted, nil
 }
 
-// makeFolders gives an image the folders that a project's sandbox has as mounts, or can count on.
+// makeFolders gives an image the folders and the root that a project's sandbox has as mounts, or can count on.
 func makeFolders(config wire.Boot) error {
 	failures := []error{os.MkdirAll("/root", 0o700)}
+	if _, err := user.LookupId("0"); err != nil {
+		failures = append(failures, addAccount(wire.Boot{User: wire.User{Name: wire.Root, Home: "/root"}}))
+	}
 	if os.Mkdir("/tmp", 0o700) == nil {
 		failures = append(failures, os.Chmod("/tmp", os.ModeSticky|0o777))
 	}

@@ -49,6 +49,11 @@ func (g *guest) exec(stream *wire.Stream, request wire.Exec) error {
 	left := p.feed.join(stream, wire.Follow{PID: p.pid})
 	go func() {
 		exit := p.run(request.Timeout)
+		if g.config.Project == "" && request.Terminal == nil {
+			go files.closeWhenUnused()
+		} else {
+			files.close()
+		}
 		after := readLimitHits()
 		exit.HitProcessLimit, exit.HitMemoryLimit = after.processes > before.processes, after.memory > before.memory
 		g.processes.retire(p)
@@ -76,7 +81,6 @@ func abridge(argv []string) (short []string) {
 
 // run passes the process's output on until it ends.
 func (p *process) run(timeout time.Duration) wire.Exit {
-	defer p.files.close()
 	var timedOut atomic.Bool
 	if timeout > 0 {
 		defer time.AfterFunc(timeout, func() {

@@ -12,6 +12,7 @@ import (
 	"os/user"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/agentbox-cli/agentbox/internal/tarball"
@@ -21,6 +22,7 @@ import (
 // fileCall is one file operation, with its paths made absolute.
 type fileCall struct {
 	wire.FileRequest
+	given          string
 	stream         *wire.Stream
 	owners, groups map[uint32]string
 }
@@ -31,8 +33,8 @@ func (g *guest) fileOp(operate func(*fileCall) error) wire.Handler {
 		if err != nil {
 			return err
 		}
-		request.Path, request.To = g.resolve(request.Path, user), g.resolve(request.To, user)
-		call := &fileCall{FileRequest: request, stream: stream, owners: map[uint32]string{}, groups: map[uint32]string{}}
+		call := &fileCall{FileRequest: request, given: request.Path, stream: stream, owners: map[uint32]string{}, groups: map[uint32]string{}}
+		call.Path, call.To = g.resolve(request.Path, user), g.resolve(request.To, user)
 		return asUser(user, func() error { return operate(call) })
 	})
 }
@@ -90,7 +92,8 @@ func openRegular(path string, flag int, mode fs.FileMode) (*os.File, error) {
 	default:
 		return file, nil
 	}
-	return nil, errors.Join(err, file.Close())
+	_ = file.Close()
+	return nil, err
 }
 
 // copyBlocks moves data in the channel's block size.
@@ -161,21 +164,33 @@ func makeDir(c *fileCall) error {
 	return c.describe(c.Path)
 }
 
+// checkRemovable refuses what rm does, since an empty path would otherwise mean the whole project.
+func (c *fileCall) checkRemovable() error {
+	if name := filepath.Base(c.given); name == "." || name == ".." || c.Path == "/" {
+		return fmt.Errorf("%q cannot be removed or moved; give the folder's own name", c.given)
+	}
+	_, err := os.Lstat(c.Path)
+	return err
+}
+
 func move(c *fileCall) error {
-	if _, err := os.Lstat(c.Path); err != nil {
+	if err := c.checkRemovable(); err != nil {
 		return err
+	}
+	if strings.HasPrefix(c.To, c.Path+"/") {
+		return fmt.Errorf("%s cannot be moved into itself; choose another destination", c.Path)
 	}
 	if err := os.MkdirAll(filepath.Dir(c.To), 0o755); err != nil {
 		return err
 	}
-	if err := os.Rename(c.Path, c.To); err != nil {
+	if err := rename(c.Path, c.To); err != nil {
 		return err
 	}
 	return c.describe(c.To)
 }
 
 func remove(c *fileCall) error {
-	if _, err := os.Lstat(c.Path); err != nil {
+	if err := c.checkRemovable(); err != nil {
 		return err
 	}
 	if err := os.RemoveAll(c.Path); err != nil {
@@ -202,7 +217,7 @@ func unpack(c *fileCall) error {
 		return err
 	}
 	defer root.Close()
-	if err := tarball.Unpack(c.stream, root, tarball.Rules{AnyLink: true, KeepPrivate: true}); err != nil {
+	if err := tarball.Unpack(c.stream, root, tarball.Rules{AnyLink: true, KeepPrivate: true, KeepTimes: true}); err != nil {
 		return err
 	}
 	return c.describe(c.Path)

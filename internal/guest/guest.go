@@ -56,6 +56,7 @@ type guest struct {
 	children  *children
 	processes processes
 	deadline  *time.Timer
+	booted    atomic.Bool
 	// config, groups and powers are set by boot, before any other call.
 	config wire.Boot
 	groups []uint32

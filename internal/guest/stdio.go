@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -138,6 +140,18 @@ func (s *stdio) close() {
 	for _, file := range s.ours {
 		_ = file.Close()
 	}
+}
+
+// closeWhenUnused spares a server that a script left running with & the SIGPIPE for its next line of output.
+func (s *stdio) closeWhenUnused() {
+	_ = s.input.Close()
+	var draining sync.WaitGroup
+	for _, output := range s.outputs {
+		_ = output.file.SetReadDeadline(time.Time{})
+		draining.Go(func() { _ = copyBlocks(io.Discard, output.file) })
+	}
+	draining.Wait()
+	s.close()
 }
 
 // control uses a file's descriptor without making it blocking. It does nothing for a closed file.

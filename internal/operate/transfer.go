@@ -39,15 +39,15 @@ func Upload(ctx context.Context, box provider.Files, local, remote string) (Tran
 	if info.IsDir() {
 		return uploadFolder(ctx, box, local, remote)
 	}
-	if strings.HasSuffix(remote, "/") || isFolder(ctx, box, remote) {
+	if strings.HasSuffix(remote, "/") || IsFolder(ctx, box, remote) {
 		remote = path.Join(remote, filepath.Base(local))
 	}
 	entry, err := box.WriteFile(ctx, wire.FileRequest{Path: remote, Mode: info.Mode().Perm()}, file)
 	return Transfer{Path: entry.Path, Bytes: entry.Size}, err
 }
 
-// isFolder follows a link, as the sandbox sees it.
-func isFolder(ctx context.Context, box provider.Files, remote string) bool {
+// IsFolder reports whether a path is a folder, or a link to one.
+func IsFolder(ctx context.Context, box provider.Files, remote string) bool {
 	const maxLinks = 8
 	for range maxLinks {
 		entry, err := box.Stat(ctx, wire.FileRequest{Path: remote})
@@ -81,7 +81,7 @@ func uploadFolder(ctx context.Context, box provider.Files, local, remote string)
 // Download is Upload the other way. It writes nothing but local, and what is below it.
 func Download(ctx context.Context, box provider.Files, remote, local string) (Transfer, error) {
 	open, write := box.ReadFile, writeFile
-	if isFolder(ctx, box, remote) {
+	if IsFolder(ctx, box, remote) {
 		open, write = box.Pack, writeFolder
 	} else if info, err := os.Stat(local); strings.HasSuffix(local, "/") || err == nil && info.IsDir() {
 		// The name is the caller's, never the sandbox's.
@@ -103,6 +103,9 @@ func Download(ctx context.Context, box provider.Files, remote, local string) (Tr
 	}
 	counted := &counter{Reader: content}
 	if err := write(local, counted, mode); err != nil {
+		if wire.IsLost(err) {
+			err = errors.New("the sandbox stopped sending; check that it still runs, and that all of it is readable and not being written")
+		}
 		return Transfer{}, errors.Join(ctx.Err(), fmt.Errorf("cannot download %s to %s: %w", remote, local, err))
 	}
 	return Transfer{Path: local, Bytes: counted.bytes}, nil
@@ -137,7 +140,7 @@ func writeFolder(local string, archive io.Reader, _ fs.FileMode) error {
 		return err
 	}
 	defer root.Close()
-	return tarball.Unpack(archive, root, tarball.Rules{AnyLink: true, KeepPrivate: true})
+	return tarball.Unpack(archive, root, tarball.Rules{AnyLink: true, KeepPrivate: true, KeepTimes: true})
 }
 
 type counter struct {

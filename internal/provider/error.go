@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
+	"syscall"
 
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
@@ -94,6 +95,10 @@ func Classify(err error) *Error {
 		classified.Code, classified.Suggestion = CodePermission, "use another path or user"
 	case errors.Is(err, fs.ErrExist):
 		classified.Code, classified.Suggestion = CodeFile, "choose another name, or remove what is there"
+	case errors.Is(err, syscall.EISDIR), errors.Is(err, syscall.ENOTDIR):
+		classified.Code, classified.Suggestion = CodeFile, "check the path"
+	case errors.Is(err, syscall.ENOSPC):
+		classified.Code, classified.Suggestion = CodeFile, "free some space on the disk"
 	case errors.Is(err, wire.ErrNoProcess):
 		classified.Code, classified.Suggestion = CodeMissing, "list the sandbox's processes"
 	case errors.Is(err, context.DeadlineExceeded):

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path"
 	"syscall"
+	"time"
 )
 
 const bufferSize = 128 << 10
@@ -49,7 +50,7 @@ func (p packer) entry(dir *os.Root, entry fs.DirEntry, name string) error {
 	if err != nil {
 		return err
 	}
-	header := &tar.Header{Name: name, Mode: int64(info.Mode().Perm()), ModTime: info.ModTime()}
+	header := &tar.Header{Name: name, Mode: int64(info.Mode().Perm()), ModTime: info.ModTime().Truncate(time.Second)} // rounding could give a time in the future
 	switch info.Mode().Type() {
 	case fs.ModeSymlink:
 		header.Typeflag = tar.TypeSymlink

@@ -11,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 // Rules say what Unpack accepts.
@@ -21,6 +22,8 @@ type Rules struct {
 	AnyLink bool
 	// KeepPrivate keeps a file that only its owner could read that way.
 	KeepPrivate bool
+	// KeepTimes keeps the time at which a file was last written.
+	KeepTimes bool
 	// MaxBytes and MaxEntries are limits, unless 0.
 	MaxBytes   int64
 	MaxEntries int
@@ -32,7 +35,7 @@ func Unpack(in io.Reader, root *os.Root, rules Rules) error {
 	defer u.closeFolder()
 	for entries, size := 1, int64(0); ; entries++ {
 		header, err := u.archive.Next()
-		if errors.Is(err, io.EOF) {
+		if err == io.EOF { //nolint:errorlint // a lost connection wraps EOF
 			return nil
 		} else if err != nil {
 			return err
@@ -112,7 +115,10 @@ func (u *unpacker) writeFile(base string, header *tar.Header) error {
 		return err
 	}
 	_, err = io.CopyBuffer(struct{ io.Writer }{file}, u.archive, u.block)
-	return errors.Join(err, file.Close())
+	if err = errors.Join(err, file.Close()); err == nil && u.KeepTimes {
+		err = u.folder.Chtimes(base, time.Time{}, header.ModTime)
+	}
+	return err
 }
 
 func (u *unpacker) enter(dir string) (err error) {

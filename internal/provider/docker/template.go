@@ -21,7 +21,10 @@ type resolved struct {
 
 func (b backend) resolve(ctx context.Context, name string) (resolved, error) {
 	if name != provider.DefaultTemplate {
-		return resolved{}, &provider.Error{Code: provider.CodeNoTemplate, Message: fmt.Sprintf("there is no template %q", name), Suggestion: "use base"}
+		if exists, _ := b.engine.HasImage(ctx, name); exists { // a name that no image could have is an error there
+			return resolved{Image: name}, nil
+		}
+		return resolved{}, &provider.Error{Code: provider.CodeNoTemplate, Message: fmt.Sprintf("there is no template %q", name), Suggestion: "use base, or an image that the engine has"}
 	}
 	base, err := baseimage.Load(ctx, b.state)
 	if err != nil {

@@ -17,7 +17,7 @@ import (
 type Backend interface {
 	// Endpoint tells this engine or cluster from others of its kind.
 	Endpoint() string
-	// Create makes a container whose guest runs in wire.LastingMode for the request's timeout.
+	// Create makes a container whose guest runs in wire.LastingMode, for long enough to be booted and given its deadline.
 	Create(ctx context.Context, id string, request provider.CreateRequest) (Setup, error)
 	Start(ctx context.Context, id string) error
 	// Attach is the first channel to the guest. It is called while Start runs.

@@ -39,6 +39,12 @@ func (s *supervisor) adopt(ctx context.Context, from handOver) ([]string, error)
 		}
 		return nil, fmt.Errorf("the sandbox did not start: %v; check that its image is for Linux on the engine's processor, and that it has enough memory", err) //nolint:errorlint // the cause is not this call's
 	}
+	// The user's package mirror may be on the host's loopback.
+	for _, port := range s.gateway.HostPorts() {
+		if err := s.link.Call(ctx, wire.OpHostPort, port, nil); err != nil {
+			booted.Warnings = append(booted.Warnings, err.Error())
+		}
+	}
 	s.saved.Record.Started = time.Now()
 	return booted.Warnings, s.runFor(ctx, from.Timeout)
 }

@@ -142,7 +142,7 @@ func (p *Provider) startSupervisor(id string, task Task) (*supervised.Sandbox, e
 	if err != nil {
 		return nil, err
 	}
-	return supervised.Over(conn, id), nil
+	return supervised.Over(conn, p.State, id), nil
 }
 
 // List implements provider.Provider. A sandbox that cannot be reached has the status Failed.

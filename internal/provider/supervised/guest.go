@@ -16,6 +16,8 @@ import (
 type guest struct {
 	id    string
 	calls sandbox.Guest
+	// hasEnded, if set, tells why a connection was lost.
+	hasEnded func() bool
 }
 
 func (g guest) ID() string { return g.id }
@@ -28,9 +30,9 @@ func (g guest) explain(err error) error {
 			Code: provider.CodeConflict, Message: fmt.Sprintf("sandbox %s is paused", g.id),
 			Suggestion: "resume it with `agentbox sandbox resume " + g.id + "`", Cause: err,
 		}
-	case errors.Is(err, wire.ErrEnded):
+	case errors.Is(err, wire.ErrEnded), wire.IsLost(err) && g.hasEnded != nil && g.hasEnded():
 		ended := provider.NoSandbox(g.id)
-		ended.Cause = err
+		ended.Cause = wire.ErrEnded
 		return ended
 	case wire.IsLost(err):
 		return &provider.Error{

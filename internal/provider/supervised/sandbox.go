@@ -6,7 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
+	"os"
 	"time"
 
 	"github.com/agentbox-cli/agentbox/internal/provider"
@@ -22,9 +24,16 @@ type Sandbox struct {
 }
 
 // Over uses a connection to a supervisor.
-func Over(conn net.Conn, id string) *Sandbox {
+func Over(conn net.Conn, st state.Dir, id string) *Sandbox {
 	link := wire.NewLink(conn, wire.Caller, wire.MaxFrame)
-	return &Sandbox{guest: guest{id: id, calls: sandbox.GuestOver(link)}, link: link}
+	hasEnded := func() bool {
+		ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+		defer cancel()
+		answer := link.Call(ctx, wire.OpRecord, nil, nil)
+		_, err := os.Stat(Folder(st, id))
+		return errors.Is(answer, wire.ErrEnded) || errors.Is(err, fs.ErrNotExist)
+	}
+	return &Sandbox{guest: guest{id: id, calls: sandbox.GuestOver(link), hasEnded: hasEnded}, link: link}
 }
 
 // Dial returns nil if no supervisor listens for that id.
@@ -36,7 +45,7 @@ func Dial(st state.Dir, id string) (*Sandbox, error) {
 	if conn == nil {
 		return nil, err
 	}
-	return Over(conn, id), nil
+	return Over(conn, st, id), nil
 }
 
 // Call makes a call to the supervisor itself.
