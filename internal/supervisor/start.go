@@ -1,11 +1,13 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 
+	"github.com/compose-spec/compose-go/v2/types"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/agentbox-cli/agentbox/internal/engine"
@@ -55,24 +57,15 @@ func (s *supervisor) start(streams ui.Streams) error {
 	s.spec.Service.ContainerName = s.name
 	model := s.spec.Model()
 
-	var channel *engine.Channel
-	var group errgroup.Group
-	group.Go(s.makeConcerns)
-	group.Go(func() (err error) {
-		if s.containerID, err = s.engine.Create(s.ctx, model, spec.ServiceName); err != nil {
-			return err
-		}
-		if channel, err = s.engine.Attach(s.ctx, s.containerID); err != nil {
-			return err
-		}
-		s.guest = wire.NewLink(channel, wire.Caller, wire.MaxGuestFrame)
-		return s.engine.Start(s.ctx, s.containerID)
-	})
-	if err := group.Wait(); err != nil {
+	if err := s.startContainer(model); err != nil {
 		return err
 	}
-	if err := s.boot(channel); err != nil {
-		return err
+	for _, c := range s.concerns {
+		if c.ready != nil {
+			if err := c.ready(); err != nil {
+				return err
+			}
+		}
 	}
 	if err := verifySources(); err != nil {
 		return err
@@ -84,6 +77,33 @@ func (s *supervisor) start(streams ui.Streams) error {
 	return nil
 }
 
+// startContainer makes the concerns meanwhile, and boots the guest as soon as
+// it runs, which is well before the engine has finished its own bookkeeping.
+func (s *supervisor) startContainer(model *types.Project) error {
+	var concerns, starting errgroup.Group
+	concerns.Go(s.makeConcerns)
+	var channel *engine.Channel
+	var err error
+	if s.containerID, err = s.engine.Create(s.ctx, model, spec.ServiceName); err == nil {
+		channel, err = s.engine.Attach(s.ctx, s.containerID)
+	}
+	if err != nil {
+		return cmp.Or(concerns.Wait(), err)
+	}
+	s.guest = wire.NewLink(channel, wire.Caller, wire.MaxGuestFrame)
+	starting.Go(func() error {
+		err := s.engine.Start(s.ctx, s.containerID)
+		if err != nil {
+			_ = s.guest.Close()
+		}
+		return err
+	})
+	if err = concerns.Wait(); err == nil {
+		err = s.boot(channel)
+	}
+	return cmp.Or(starting.Wait(), err)
+}
+
 func (s *supervisor) boot(channel *engine.Channel) error {
 	boot, calls := s.spec.Boot, wire.Handlers{}
 	for _, c := range s.concerns {
@@ -92,6 +112,7 @@ func (s *supervisor) boot(channel *engine.Channel) error {
 	}
 	go func() {
 		s.guest.Serve(calls)
+		<-s.started // a failed start reports its own cause
 		s.end(containerEnded(channel))
 	}()
 
@@ -104,13 +125,6 @@ func (s *supervisor) boot(channel *engine.Channel) error {
 	}
 	for _, warning := range booted.Warnings {
 		s.notify("%s", ui.OneLine(warning))
-	}
-	for _, c := range s.concerns {
-		if c.ready != nil {
-			if err := c.ready(); err != nil {
-				return err
-			}
-		}
 	}
 	return nil
 }

@@ -26,7 +26,7 @@ type model = map[string]any
 func (d *Definition) Load(ctx context.Context, options ...func(*loader.Options)) (*types.Project, error) {
 	details := d.details()
 	merge := merger{Definition: d, options: options, lookup: details.LookupEnv}
-	merged, err := merge.files(ctx, details, nil)
+	merged, err := d.remembered(details.Environment, func() (model, error) { return merge.files(ctx, details, nil) })
 	if err != nil {
 		return nil, err
 	}
