@@ -6,8 +6,10 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"maps"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -28,7 +30,7 @@ var measurements = map[string]func(*workspace) ([]row, error){
 
 func main() {
 	var o options
-	rows := flag.String("rows", "cold,warm,idle,download,large", "what to measure")
+	rows := flag.String("rows", "cold,warm,idle,download,create,upload,large", "what to measure")
 	flag.IntVar(&o.rounds, "rounds", 21, "timed runs of each command")
 	flag.StringVar(&o.binary, "binary", "dist/agentbox", "the agentbox to measure")
 	flag.StringVar(&o.presets, "presets", harness.AllPresets, "the project's presets")
@@ -50,7 +52,7 @@ func main() {
 func run(ctx context.Context, o options, names []string) error {
 	for _, name := range names {
 		if measurements[name] == nil {
-			return fmt.Errorf("-rows: %q is none of cold, warm, idle, download, large", name)
+			return fmt.Errorf("-rows: %q is none of %s", name, strings.Join(slices.Sorted(maps.Keys(measurements)), ", "))
 		}
 	}
 	if o.rounds < 1 {
