@@ -1,9 +1,11 @@
 package tree
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -11,11 +13,13 @@ import (
 
 func (w *Watcher) run() {
 	var events <-chan fsnotify.Event
-	var failures <-chan error
+	lost := make(chan struct{}, 1)
 	if w.events != nil {
-		events, failures = w.events.Events, w.events.Errors
+		events = w.events.Events
+		go noteLosses(w.events.Errors, lost)
 	}
 	ordered := w.marker != "" && w.events.Add(w.marker) == nil
+	w.enterKnown()
 	added, _ := w.tree.Refresh()
 	w.publish(Change{Paths: added, Placed: added}, nil)
 
@@ -36,7 +40,7 @@ func (w *Watcher) run() {
 		case <-poll:
 			poll = nil
 			w.rescan(nil)
-		case <-failures: // the queue overflowed, and perhaps took the marker and folders' moves with it
+		case <-lost: // the queue overflowed, and perhaps took the marker and folders' moves with it
 			w.tree.mutex.Lock()
 			w.forget(w.tree.root)
 			w.tree.mutex.Unlock()
@@ -53,12 +57,25 @@ func (w *Watcher) run() {
 			for len(events) > 0 && len(batch) < maxBatch {
 				batch = append(batch, <-events)
 			}
-			if change, marked := w.apply(batch); marked {
+			if change, marked := w.apply(batch); marked && len(lost) == 0 {
 				w.publish(change, waiting)
 				waiting = nil
 			} else {
 				w.publish(change, nil)
 			}
+		}
+	}
+}
+
+// noteLosses needs a goroutine of its own: fsnotify reports an error while it holds the lock that Add and Remove wait for.
+func noteLosses(failures <-chan error, lost chan<- struct{}) {
+	for err := range failures {
+		if errors.Is(err, syscall.EINVAL) {
+			continue // a folder was moved and deleted before its watch could be removed
+		}
+		select {
+		case lost <- struct{}{}:
+		default:
 		}
 	}
 }
@@ -120,8 +137,5 @@ func (w *Watcher) forget(dir string) {
 		}
 	}
 	delete(w.tree.folders, dir)
-	if w.watched[dir] {
-		_ = w.events.Remove(dir)
-		delete(w.watched, dir)
-	}
+	w.leave(dir)
 }

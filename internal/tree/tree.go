@@ -6,7 +6,6 @@ package tree
 import (
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -76,7 +75,12 @@ func (t *Tree) Refresh() ([]string, error) {
 	defer root.Close()
 	walk := walk{Tree: t, dir: root, seen: make(map[string]bool, len(t.folders))}
 	walk.visit(t.root)
-	maps.DeleteFunc(t.folders, func(path string, _ folder) bool { return !walk.seen[path] })
+	for path := range t.folders {
+		if !walk.seen[path] {
+			delete(t.folders, path)
+			t.watcher.leave(path)
+		}
+	}
 	return walk.added, walk.err
 }
 

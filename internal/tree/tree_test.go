@@ -59,7 +59,7 @@ func TestWatcherKeepsTheIndexTrue(t *testing.T) {
 
 		path := rapid.Map(rapid.StringMatching(`[ab](/[ab]){0,2}`), func(name string) string { return root + "/" + name })
 		for range 20 {
-			switch rapid.IntRange(0, 4).Draw(t, "step") {
+			switch rapid.IntRange(0, 5).Draw(t, "step") {
 			case 0:
 				_ = os.MkdirAll(path.Draw(t, "folder"), 0o755)
 			case 1:
@@ -68,9 +68,16 @@ func TestWatcherKeepsTheIndexTrue(t *testing.T) {
 				_ = os.Rename(path.Draw(t, "from"), path.Draw(t, "to"))
 			case 3:
 				_ = os.RemoveAll(path.Draw(t, "removed"))
+			case 5:
+				_, err := index.Refresh()
+				require.NoError(t, err)
 			case 4:
 				require.NoError(t, watcher.Sync(t.Context()))
 			}
+		}
+		require.NoError(t, watcher.Sync(t.Context()))
+		for _, path := range index.Find(everything) {
+			_ = os.WriteFile(path+"/probe", nil, 0o644) // shows a folder that lost its watch
 		}
 		require.NoError(t, watcher.Sync(t.Context()))
 		var want []string

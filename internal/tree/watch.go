@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -117,6 +119,29 @@ func (w *Watcher) enter(dir string) {
 		w.watched[dir] = true
 	case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission):
 		w.partial = true
+	}
+}
+
+// leave undoes enter. The caller holds the tree's mutex.
+func (w *Watcher) leave(dir string) {
+	if w != nil && w.watched[dir] {
+		_ = w.events.Remove(dir)
+		delete(w.watched, dir)
+	}
+}
+
+// enterKnown watches the indexed folders, parents first. It takes long in a
+// large project, so it lets others use the tree meanwhile.
+func (w *Watcher) enterKnown() {
+	w.tree.mutex.Lock()
+	dirs := slices.Sorted(maps.Keys(w.tree.folders))
+	w.tree.mutex.Unlock()
+	for _, dir := range dirs {
+		w.tree.mutex.Lock()
+		if _, known := w.tree.folders[dir]; known {
+			w.enter(dir)
+		}
+		w.tree.mutex.Unlock()
 	}
 }
 
