@@ -156,6 +156,10 @@ func TestProgramSandbox(t *testing.T) {
 		b.do("download", "/single/tool", ".").OK()
 		b.HostSh("diff -r --no-dereference up down && test -x down/bin/tool && test -x tool").OK()
 
+		b.HostSh("for i in $(seq 24); do cat up/big; done > large; chmod 600 large").OK()
+		b.do("upload", "large", "/large").OK()
+		assert.Equal(t, b.HostSh("cksum < large").OK()+" 600", b.sh("echo $(cksum < /large) $(stat -c %a /large)").OK())
+
 		b.Write("~/outside/kept", "mine")
 		b.sh(fmt.Sprintf("mkdir /trap; ln -s %s /trap/dir; ln -s %[1]s/kept /trap/file", b.Path("~/outside"))).OK()
 		b.do("download", "/trap", "trap").OK()
@@ -243,6 +247,9 @@ func TestSandboxCommandsWorkOnAProjectsSandbox(t *testing.T) {
 	assert.NotContains(t, []string{"", "real-value"}, b.sh("echo $BOT_KEY").OK())
 	p.Write("~/envrc", "echo planted")
 	assert.Contains(t, b.do("upload", p.Path("~/envrc"), ".envrc").Stderr, "agentbox accept")
+	url := b.do("url", "8000").OK()
+	assert.Regexp(t, `^http://127\.0\.0\.1:[1-9]\d+$`, url)
+	assert.Equal(t, url, b.do("url", "8000").OK())
 	b.do("files rm", ".").Fails("cannot be removed")
 	assertProgramError(t, b.do("pause", "-j"), 1, "E8004")
 	assert.NotContains(t, b.do("capabilities").OK(), "sandbox.pause")

@@ -13,6 +13,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/providers"
 	"github.com/agentbox-cli/agentbox/internal/sandbox"
 	"github.com/agentbox-cli/agentbox/internal/ui"
+	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
 func init() { register(sandboxCommand) }
@@ -62,7 +63,10 @@ func (b *boxApp) withSandbox(ctx context.Context, id string, use func(provider.S
 			return err
 		}
 		defer box.Close()
-		return use(box)
+		if err = use(box); ctx.Err() != nil && wire.IsLost(err) { // Ctrl-C cut the call off
+			return ctx.Err()
+		}
+		return err
 	})
 }
 

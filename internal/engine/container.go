@@ -23,9 +23,10 @@ func (e *Engine) RunOnce(ctx context.Context, image string, argv ...string) ([]b
 }
 
 func (e *Engine) runOnce(ctx context.Context, config *container.Config, host *container.HostConfig) ([]byte, error) {
-	config.NetworkDisabled = true
+	if host.NetworkMode == "" {
+		config.NetworkDisabled, host.NetworkMode = true, "none"
+	}
 	config.Healthcheck = &container.HealthConfig{Test: []string{"NONE"}}
-	host.NetworkMode = "none"
 	host.AutoRemove = true
 	host.LogConfig = container.LogConfig{Type: "none"}
 	// A cancelled call would still create the container, and lose its id.

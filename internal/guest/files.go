@@ -22,7 +22,7 @@ import (
 // fileCall is one file operation, with its paths made absolute.
 type fileCall struct {
 	wire.FileRequest
-	given          string
+	given          wire.FileRequest
 	stream         *wire.Stream
 	owners, groups map[uint32]string
 }
@@ -33,7 +33,7 @@ func (g *guest) fileOp(operate func(*fileCall) error) wire.Handler {
 		if err != nil {
 			return err
 		}
-		call := &fileCall{FileRequest: request, given: request.Path, stream: stream, owners: map[uint32]string{}, groups: map[uint32]string{}}
+		call := &fileCall{FileRequest: request, given: request, stream: stream, owners: map[uint32]string{}, groups: map[uint32]string{}}
 		call.Path, call.To = g.resolve(request.Path, user), g.resolve(request.To, user)
 		return asUser(user, func() error { return operate(call) })
 	})
@@ -114,6 +114,10 @@ func readFile(c *fileCall) error {
 }
 
 func receiveFile(c *fileCall) error {
+	return c.write(func(file *os.File) error { return copyBlocks(file, c.stream) })
+}
+
+func (c *fileCall) write(fill func(*os.File) error) error {
 	if err := os.MkdirAll(filepath.Dir(c.Path), 0o755); err != nil {
 		return err
 	}
@@ -121,7 +125,7 @@ func receiveFile(c *fileCall) error {
 	if err != nil {
 		return err
 	}
-	if err = copyBlocks(file, c.stream); err == nil && c.Mode != 0 {
+	if err = fill(file); err == nil && c.Mode != 0 {
 		err = file.Chmod(c.Mode)
 	}
 	if err := errors.Join(err, file.Close()); err != nil {
@@ -166,8 +170,8 @@ func makeDir(c *fileCall) error {
 
 // checkRemovable refuses what rm does, since an empty path would otherwise mean the whole project.
 func (c *fileCall) checkRemovable() error {
-	if name := filepath.Base(c.given); name == "." || name == ".." || c.Path == "/" {
-		return fmt.Errorf("%q cannot be removed or moved; give the folder's own name", c.given)
+	if name := filepath.Base(c.given.Path); name == "." || name == ".." || c.Path == "/" {
+		return fmt.Errorf("%q cannot be removed or moved; give the folder's own name", c.given.Path)
 	}
 	_, err := os.Lstat(c.Path)
 	return err

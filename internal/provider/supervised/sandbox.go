@@ -5,7 +5,6 @@ package supervised
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"net"
 	"os"
@@ -85,7 +84,11 @@ func (s *Sandbox) Kill(ctx context.Context) error {
 func (s *Sandbox) PortURL(ctx context.Context, port uint16) (provider.PortURL, error) {
 	var address string
 	err := s.Call(ctx, wire.OpForward, port, &address)
-	return provider.PortURL{URL: fmt.Sprintf("http://%s", address), Headers: map[string]string{}}, err
+	return urlOf(address), err
+}
+
+func urlOf(address string) provider.PortURL {
+	return provider.PortURL{URL: "http://" + address, Headers: map[string]string{}}
 }
 
 // Close implements provider.Lifecycle.
