@@ -23,7 +23,7 @@ func superviseCommand(app *app) *cobra.Command {
 				return err
 			}
 			return supervisor.Run(cmd.Context(), supervisor.Options{
-				State: app.state, Project: p, Socket: sandbox.Socket(args[1]), Build: launch.BuildMode(args[2]),
+				State: app.state, Project: p, Socket: sandbox.Socket(args[1]), Build: launch.BuildMode(args[2]), Ahead: launch.HeadStart(),
 			})
 		},
 	}

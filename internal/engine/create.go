@@ -16,11 +16,13 @@ import (
 	"github.com/docker/docker/api/types/network"
 	"github.com/docker/docker/client"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+
+	"github.com/agentbox-cli/agentbox/internal/headstart"
 )
 
 // Create has Compose turn one service into a new container, with its volumes,
-// and returns the container's id. It touches no container that exists.
-func (e *Engine) Create(ctx context.Context, project *types.Project, serviceName string) (string, error) {
+// and returns the container's id. It touches no container but the one created ahead.
+func (e *Engine) Create(ctx context.Context, project *types.Project, serviceName string, ahead *headstart.Attempt) (string, error) {
 	alone, err := project.WithSelectedServices([]string{serviceName}, types.IgnoreDependencies)
 	if err != nil {
 		return "", err
@@ -36,7 +38,7 @@ func (e *Engine) Create(ctx context.Context, project *types.Project, serviceName
 	}
 	alone.Services[serviceName] = service
 
-	creator := &sandboxCreator{APIClient: e.api}
+	creator := &sandboxCreator{APIClient: e.api, ahead: ahead}
 	keepVolumes := compose.WithPrompt(func(string, bool) (bool, error) { return false, nil })
 	err = compose.NewComposeService(sandboxCLI{e.cli, creator}, keepVolumes).Create(ctx, alone, api.CreateOptions{IgnoreOrphans: true, QuietPull: true})
 	if err == nil && creator.id == "" {
@@ -73,7 +75,9 @@ func (c sandboxCLI) ConfigFile() *configfile.ConfigFile {
 // asks for, and spares the engine the questions whose answers are known.
 type sandboxCreator struct {
 	client.APIClient
-	id string
+	ahead   *headstart.Attempt
+	volumes []string
+	id      string
 }
 
 // ContainerList hides live sandboxes, which Compose would replace to converge on one.
@@ -98,6 +102,10 @@ func (c *sandboxCreator) ContainerCreate(ctx context.Context, config *container.
 	host.LogConfig = container.LogConfig{Type: "none"}
 	config.NetworkDisabled = host.NetworkMode.IsNone()
 
+	if id, claimed := c.claim(config, host, config.NetworkDisabled && platform == nil); claimed {
+		c.id = id
+		return container.CreateResponse{ID: id}, nil
+	}
 	// Once asked, the engine creates the container whether or not anyone waits for its id.
 	created, err := c.APIClient.ContainerCreate(context.WithoutCancel(ctx), config, host, networks, platform, name)
 	c.id = created.ID

@@ -3,9 +3,14 @@ package launch
 import (
 	"fmt"
 	"os"
+	"path/filepath"
+	"sync"
 
 	"github.com/agentbox-cli/agentbox/internal/daemon"
+	"github.com/agentbox-cli/agentbox/internal/headstart"
+	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/sandbox"
+	"github.com/agentbox-cli/agentbox/internal/state"
 )
 
 // SuperviseCommand is the hidden command that runs a supervisor. Its arguments
@@ -21,6 +26,14 @@ const (
 	BuildAlways    BuildMode = "always"
 	BuildNoCache   BuildMode = "no-cache"
 )
+
+// HeadStart is a supervisor's first act. It reads the process's own arguments, and only the first call starts anything.
+var HeadStart = sync.OnceValue(func() *headstart.Attempt {
+	st, _ := state.Locate() // the launcher has set it
+	socket := sandbox.Socket(os.Args[3])
+	p := project.Project{Root: os.Args[2], ID: filepath.Base(filepath.Dir(string(socket)))}
+	return headstart.Begin(st.Project(p.ID), socket.ContainerName(p))
+})
 
 func (l *launcher) buildMode() BuildMode {
 	switch {

@@ -22,6 +22,9 @@ import (
 )
 
 func init() {
+	if len(os.Args) == 5 && os.Args[1] == launch.SuperviseCommand {
+		launch.HeadStart()
+	}
 	if len(os.Args) < 2 || os.Args[1] != "run" {
 		return
 	}

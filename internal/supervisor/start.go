@@ -84,7 +84,7 @@ func (s *supervisor) startContainer(model *types.Project) error {
 	concerns.Go(s.makeConcerns)
 	var channel *engine.Channel
 	var err error
-	if s.containerID, err = s.engine.Create(s.ctx, model, spec.ServiceName); err == nil {
+	if s.containerID, err = s.engine.Create(s.ctx, model, spec.ServiceName, s.Ahead); err == nil {
 		channel, err = s.engine.Attach(s.ctx, s.containerID)
 	}
 	if err != nil {

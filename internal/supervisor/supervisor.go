@@ -17,6 +17,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/daemon"
 	"github.com/agentbox-cli/agentbox/internal/egress"
 	"github.com/agentbox-cli/agentbox/internal/engine"
+	"github.com/agentbox-cli/agentbox/internal/headstart"
 	"github.com/agentbox-cli/agentbox/internal/image"
 	"github.com/agentbox-cli/agentbox/internal/launch"
 	"github.com/agentbox-cli/agentbox/internal/ports"
@@ -39,6 +40,7 @@ type Options struct {
 	Project project.Project
 	Socket  sandbox.Socket
 	Build   launch.BuildMode
+	Ahead   *headstart.Attempt
 }
 
 type supervisor struct {
@@ -103,6 +105,7 @@ func Run(ctx context.Context, options Options) error {
 
 	lent := ui.Streams{In: stdin, Out: stderr, Err: stderr}
 	if s.startErr = s.start(lent); s.startErr != nil {
+		s.Ahead.Discard()
 		s.end(errDone)
 	}
 	_ = errors.Join(lent.In.Close(), stderr.Close())
