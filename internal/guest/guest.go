@@ -34,6 +34,8 @@ var modes = map[string]func(args []string) error{jobMode: runJob, wire.LastingMo
 func Main(args []string) int {
 	var err error
 	switch name := filepath.Base(args[0]); {
+	case name == openerName:
+		err = openURL(args[1:])
 	case name != filepath.Base(wire.GuestPath):
 		err = launch(name, args[1:])
 	case len(args) > 1 && modes[args[1]] != nil:
@@ -55,6 +57,7 @@ type guest struct {
 	link      atomic.Pointer[wire.Link]
 	children  *children
 	processes processes
+	agents    runningAgents
 	deadline  *time.Timer
 	booted    atomic.Bool
 	// config, groups and powers are set by boot, before any other call.
@@ -107,6 +110,8 @@ func (g *guest) answer(conn net.Conn) *wire.Link {
 		wire.OpEndAll:   wire.Unary(func(any) (any, error) { g.children.endAll(); return nil, nil }),
 		wire.OpFiles:    wire.Unary(func(files []wire.File) (any, error) { return nil, writeFiles(files) }),
 		wire.OpDeadline: wire.Unary(g.setDeadline),
+
+		wire.OpAgentInFront: wire.Unary(g.agents.inFront),
 
 		wire.OpExec:      wire.Streaming(g.exec),
 		wire.OpFollow:    wire.Streaming(g.follow),

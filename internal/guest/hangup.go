@@ -3,7 +3,6 @@
 package guest
 
 import (
-	"bytes"
 	"os"
 	"strconv"
 	"syscall"
@@ -51,11 +50,9 @@ func (f family) members() []int {
 		if err != nil {
 			continue
 		}
-		stat, _ := os.ReadFile("/proc/" + entry.Name() + "/stat")
-		// After the name, which may hold anything: state, parent, group, session.
-		if fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:]); len(fields) > 3 {
-			parent, _ := strconv.Atoi(string(fields[1]))
-			session, _ := strconv.Atoi(string(fields[3]))
+		if fields := statFields(pid); fields != nil {
+			parent, _ := strconv.Atoi(fields[statParent])
+			session, _ := strconv.Atoi(fields[statSession])
 			processes[pid] = process{parent, session}
 		}
 	}

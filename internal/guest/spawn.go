@@ -75,6 +75,9 @@ func (g *guest) isRoot(request wire.Exec) bool {
 func (g *guest) environment(request wire.Exec, user wire.User) environment {
 	account := []string{"HOME=" + user.Home, "USER=" + user.Name, "LOGNAME=" + user.Name, "SHELL=" + loginShell()}
 	env := environ(os.Environ(), account, g.config.Env, request.Env)
+	if _, set := env["BROWSER"]; !set && g.config.Project != "" { // with no display, claude opens a URL only if this is set
+		env["BROWSER"] = filepath.Join(launcherDir, openerName)
+	}
 	if !g.isRoot(request) { // the versions that the project pins, and what the user installed
 		env["PATH"] = user.Home + "/.local/share/mise/shims:" + user.Home + "/.local/bin:" + env["PATH"]
 	}

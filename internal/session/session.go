@@ -55,7 +55,7 @@ func Run(ctx context.Context, box Sandbox, request wire.Exec, streams ui.Streams
 	}
 	input, stopInput := s.terminal.input()
 	defer stopInput()
-	go s.feed(input)
+	go s.feed(s.withImages(input))
 	done := make(chan struct{})
 	defer close(done)
 	go s.relay(signals, done)

@@ -37,6 +37,7 @@ func (s *supervisor) serve(conn net.Conn, isCreator bool) {
 			wire.OpStop:        wire.Unary(c.stop),
 			wire.OpAddPorts:    wire.Unary(c.addPorts),
 			wire.OpRemovePorts: wire.Unary(c.removePorts),
+			wire.OpPaste:       wire.Unary(c.paste),
 			wire.OpNetwork:     wire.Unary(c.network),
 		}
 		for _, op := range wire.Relayed {

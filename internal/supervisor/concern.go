@@ -36,6 +36,7 @@ var constructors = []func(*supervisor) (concern, error){
 	secretFiles,
 	git,
 	agentLaunches,
+	browserLogins,
 	toolchains,
 	foreignBuilds,
 	network,

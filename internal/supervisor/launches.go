@@ -20,6 +20,7 @@ func (l *launcher) launch(request wire.LaunchRequest) (wire.Launch, error) {
 	if err != nil {
 		return plan, err
 	}
+	l.launched.Store(request.Agent, true)
 	if _, held := l.holds.LoadOrStore(plan.Path+" "+strings.Join(plan.Args, " "), hold); held {
 		_ = hold.Close()
 	}

@@ -77,6 +77,8 @@ type supervisor struct {
 	clients sync.WaitGroup
 	// running is held for reading by each process's relay.
 	running sync.RWMutex
+	// launched holds the name of each agent that has been launched.
+	launched sync.Map
 
 	mutex sync.Mutex
 	info  wire.Info
