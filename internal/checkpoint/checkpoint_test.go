@@ -55,7 +55,7 @@ func (f fixture) held(scope Scope) (names []string) {
 }
 
 func (f fixture) recorder(interval time.Duration) *Recorder {
-	r := &Recorder{Store: f.open(), Scope: func() Scope { return Scope{ForSandbox: true} }, Interval: interval, Notify: f.t.Errorf}
+	r := &Recorder{Store: f.open(), Scope: Scope{ForSandbox: true}, Interval: interval, Notify: f.t.Errorf}
 	require.NoError(f.t, r.Begin(f.t.Context(), nil))
 	return r
 }
@@ -85,11 +85,19 @@ func TestSurveyHoldsWhatGitDoesNotIgnore(t *testing.T) {
 		f.Write(name, "")
 	}
 	require.NoError(t, syscall.Mkfifo(f.Path("pipe"), 0o600))
-	scope := Scope{Masked: []string{"masked"}, Hidden: []string{".env"}}
+	scope := Scope{Masked: []string{"masked"}, Hidden: func() []string { return []string{".env", ".git/config"} }}
 	assert.Equal(t, []string{".gitignore", "README", "build/tracked.o", "nested/c.o", "sub/.gitignore", "sub/keep.o"}, f.held(scope))
+
+	config, err := f.store.Text(folderOf(f.survey(scope).Files), ".git/config")
+	require.NoError(t, err)
+	assert.Contains(t, config, "[core]")
 
 	f.Git("add", "-f", "a.o")
 	assert.Contains(t, f.held(scope), "a.o")
+	f.Write("sub/.gitignore", "!*.o\n")
+	assert.Contains(t, f.held(scope), "sub/b.o")
+	scope.Hidden = func() []string { return nil }
+	assert.Contains(t, f.held(scope), ".env")
 }
 
 func TestAHeldFileStaysWhateverTheRulesBecome(t *testing.T) {

@@ -21,13 +21,14 @@ func (s *scan) classify(n *node, at place, stat *unix.Stat_t) (read bool) {
 		s.held[at.budget()].Add(n.Size)
 		return false
 	}
-	if reason := s.excludes(n, at, kind); reason != Absent {
+	if reason := s.excludes(n, at, kind, stat.Size); reason != Absent {
 		if n.Kind != reason {
 			n.leaveOut(reason)
 		}
 		n.isFolder = kind == Folder
 		return false
 	}
+	n.isFolder = false
 	mode := uint16(stat.Mode & 0o777)
 	switch {
 	case kind == Folder:
@@ -39,6 +40,7 @@ func (s *scan) classify(n *node, at place, stat *unix.Stat_t) (read bool) {
 	case kind == Link:
 		mode = 0
 	}
+	n.fresh = !n.Kind.Held()
 	n.Entry, n.stamp, n.children = Entry{kind, mode, blobs.Content{Size: stat.Size}}, now, nil
 	if at.zone == inFiles && stat.Size > MaxFileSize {
 		n.tooLarge()
@@ -68,7 +70,7 @@ func kindOf(stat *unix.Stat_t) Kind {
 // excludes returns why an entry is left out, or Absent.
 //
 // What one checkpoint held stays in the next, whatever the ignore files and the index say by then: a sandbox can write those.
-func (s *scan) excludes(n *node, at place, kind Kind) Kind {
+func (s *scan) excludes(n *node, at place, kind Kind, size int64) Kind {
 	if at.zone != inFiles || n.Name == GitName {
 		if kind == Link || kind == Special || at.zone == inModules && kind != Folder {
 			return Special
@@ -83,14 +85,34 @@ func (s *scan) excludes(n *node, at place, kind Kind) Kind {
 		return Special
 	case n.Kind.Held():
 		return Absent
-	case s.hidden[name]:
+	case n.Kind == Hidden && kind != Folder:
+		s.mutex.Lock()
+		defer s.mutex.Unlock()
+		s.wasHidden[name] = n
 		return Hidden
 	case s.sameRules && n.Kind == Ignored && n.isFolder == (kind == Folder):
 		return Ignored
 	case n.Kind == Unreadable, s.sameRules && n.Kind == TooLarge && kind == File:
 		return Absent
-	case s.ignorer.ignores(name, kind == Folder):
+	case s.ignorer.ignores(name, kind == Folder, size > MaxFileSize):
 		return Ignored
 	}
 	return Absent
+}
+
+// hide leaves the secret files out, before any is read. It reports whether one is secret no longer, which takes another scan.
+func (s *scan) hide(root *node, hidden []string) (again bool) {
+	for _, name := range hidden {
+		delete(s.wasHidden, name)
+		if InGitFolder(name) {
+			continue
+		}
+		if n := root.find(name); n != nil && n.Kind != Hidden && n.Kind != Folder && !n.isFolder && (n.fresh || !n.Kind.Held()) {
+			n.leaveOut(Hidden)
+		}
+	}
+	for _, n := range s.wasHidden {
+		n.leaveOut(Absent)
+	}
+	return len(s.wasHidden) > 0
 }

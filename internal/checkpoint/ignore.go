@@ -36,6 +36,11 @@ type ignoreScope struct {
 	tracked func() []string
 	// ignored means that the folder itself is.
 	ignored bool
+
+	parent *ignoreScope
+	// file is the folder's own .gitignore, which need not exist.
+	file  string
+	stamp statcache.Stamp
 }
 
 type ignoreFile struct {
@@ -43,13 +48,22 @@ type ignoreFile struct {
 	rules gitignore.Rules
 }
 
-// ignores takes a path relative to the project.
-func (g *ignorer) ignores(name string, isFolder bool) bool {
+// ignores takes a path relative to the project. The answer for a file that will be held is never needed again.
+// For any other, it notes the ignore files that could change it.
+func (g *ignorer) ignores(name string, isFolder, tooLarge bool) bool {
 	g.mutex.Lock()
 	scope := g.scope(path.Dir(name))
 	g.mutex.Unlock()
 	full := g.root + "/" + name
-	return scope.matches(full, isFolder) && !hasAtOrBelow(scope.tracked(), full)
+	ignored := scope.matches(full, isFolder) && !hasAtOrBelow(scope.tracked(), full)
+	if ignored || tooLarge {
+		g.mutex.Lock()
+		defer g.mutex.Unlock()
+		for ; scope != nil; scope = scope.parent {
+			g.sources[scope.file] = scope.stamp
+		}
+	}
+	return ignored
 }
 
 func hasAtOrBelow(sorted []string, name string) bool {
@@ -81,12 +95,14 @@ func (g *ignorer) scope(dir string) *ignoreScope {
 	} else if dir == "." {
 		scope = g.surroundings()
 	} else {
-		scope = *g.scope(path.Dir(dir))
-		scope.ignored = scope.matches(full, true)
+		parent := g.scope(path.Dir(dir))
+		scope = ignoreScope{files: parent.files, tracked: parent.tracked, ignored: parent.matches(full, true), parent: parent}
 	}
-	g.sources.Add(full + "/.gitignore")
-	text, _ := g.dir.ReadFile(dir+"/.gitignore", maxIgnoreFile)
-	scope.add(full, text)
+	scope.file = full + "/.gitignore"
+	if scope.stamp = statcache.Of(scope.file); scope.stamp != "" {
+		text, _ := g.dir.ReadFile(dir+"/.gitignore", maxIgnoreFile)
+		scope.add(full, text)
+	}
 	g.folders[dir] = &scope
 	return &scope
 }

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"hash/crc32"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -40,8 +42,22 @@ type node struct {
 	children []node
 	// isFolder tells it of an entry that is not held.
 	isFolder bool
+	// fresh marks a file that no earlier scan held.
+	fresh bool
 	// stale marks a folder whose listing may no longer be the stored one.
 	stale bool
+}
+
+// find returns the node at a path below n, or nil.
+func (n *node) find(below string) *node {
+	for name := range strings.SplitSeq(below, "/") {
+		i, found := slices.BinarySearchFunc(n.children, name, func(c node, name string) int { return strings.Compare(c.Name, name) })
+		if !found {
+			return nil
+		}
+		n = &n.children[i]
+	}
+	return n
 }
 
 // index lets a scan pass over what has not changed. It also remembers which files are held.
@@ -49,6 +65,8 @@ type index struct {
 	indexHeader
 	// files is the project, and outside is the git folder at Outside.
 	files, outside node
+	// size is that of its file.
+	size int
 }
 
 type indexHeader struct {
@@ -63,7 +81,7 @@ type indexHeader struct {
 // readIndex returns an empty index in place of a missing or damaged one.
 func readIndex(path string) *index {
 	data, _ := os.ReadFile(path)
-	x := &index{}
+	x := &index{size: len(data)}
 	if len(data) < crc32.Size || crc32.ChecksumIEEE(data[crc32.Size:]) != binary.BigEndian.Uint32(data) {
 		return x
 	}
@@ -110,7 +128,7 @@ func (x *index) write(path string) error {
 	if err != nil {
 		return err
 	}
-	data := append(append(make([]byte, crc32.Size), header...), 0)
+	data := append(append(make([]byte, crc32.Size, crc32.Size+x.size+x.size/8), header...), 0)
 	data = x.outside.appendAll(x.files.appendAll(data))
 	binary.BigEndian.PutUint32(data, crc32.ChecksumIEEE(data[crc32.Size:]))
 	if err := os.WriteFile(path+".new", data, 0o600); err != nil {

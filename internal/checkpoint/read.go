@@ -20,8 +20,7 @@ import (
 // batch is the files of one folder that have to be read.
 type batch struct {
 	place
-	parent *node
-	files  []*node
+	files []*node
 }
 
 // reader is the second half of a snapshot. It stores what the scan found changed.
@@ -72,7 +71,7 @@ func (r *reader) readAll(at place, files []*node) error {
 		defer dir.Close()
 	}
 	for _, n := range files {
-		if n.Kind == TooLarge {
+		if !n.Kind.Held() {
 			continue
 		}
 		seen, err := n.stamp, dirErr

@@ -17,16 +17,16 @@ const Interval = 3 * time.Minute
 
 // Recorder takes the checkpoints of one sandbox.
 type Recorder struct {
-	Store *Store
-	// Scope is asked before each checkpoint.
-	Scope    func() Scope
+	Store    *Store
+	Scope    Scope
 	Interval time.Duration
 	// Notify tells the user of skipped files and failures.
 	Notify func(format string, args ...any)
 
 	// touched means that a file may have changed since the last survey.
 	touched atomic.Bool
-	timer   atomic.Pointer[time.Timer]
+	// armed means that the timer for the next checkpoint is set.
+	armed atomic.Bool
 
 	mutex   sync.Mutex
 	start   Checkpoint
@@ -40,7 +40,7 @@ type Recorder struct {
 // Begin takes the first checkpoint.
 func (r *Recorder) Begin(ctx context.Context, progress *Progress) error {
 	return r.locked(ctx, func() (err error) {
-		scope := r.Scope()
+		scope := r.Scope
 		scope.Progress = progress
 		if r.latest, err = r.Store.Survey(ctx, scope); err != nil {
 			return err
@@ -56,13 +56,13 @@ func (r *Recorder) Begin(ctx context.Context, progress *Progress) error {
 // Touch notes a change in the project. It never waits.
 func (r *Recorder) Touch() {
 	r.touched.Store(true)
-	if r.timer.Load() == nil {
-		r.timer.Store(time.AfterFunc(r.Interval, r.tick))
+	if !r.armed.Swap(true) {
+		time.AfterFunc(r.Interval, r.tick)
 	}
 }
 
 func (r *Recorder) tick() {
-	r.timer.Store(nil)
+	r.armed.Store(false)
 	ctx := context.Background()
 	err := r.locked(ctx, func() error {
 		if r.running == nil {
@@ -109,9 +109,6 @@ func (r *Recorder) Changes(ctx context.Context) (diff Diff, known bool) {
 // End takes the last checkpoint, and returns what the sandbox changed. Further calls only do the latter.
 // With watched, every change to a file so far has come to Touch.
 func (r *Recorder) End(ctx context.Context, watched bool) (diff Diff, err error) {
-	if timer := r.timer.Load(); timer != nil {
-		timer.Stop()
-	}
 	err = r.locked(ctx, func() (err error) {
 		ending := r.running != nil
 		if ending {
@@ -170,7 +167,7 @@ func (r *Recorder) quiet() bool { return !r.touched.Load() && r.latest.gitUnchan
 
 func (r *Recorder) survey(ctx context.Context) error {
 	r.touched.Store(false)
-	survey, err := r.Store.Survey(ctx, r.Scope())
+	survey, err := r.Store.Survey(ctx, r.Scope)
 	if err != nil {
 		r.touched.Store(true)
 		return err

@@ -8,7 +8,6 @@ import (
 	"path"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -26,10 +25,10 @@ const (
 
 // scan is the first half of a snapshot. It brings the index's names up to date, and finds the files to read.
 type scan struct {
-	ctx            context.Context
-	began          time.Time
-	masked, hidden map[string]bool
-	ignorer        *ignorer
+	ctx     context.Context
+	began   time.Time
+	masked  map[string]bool
+	ignorer *ignorer
 	// sameRules means that what was ignored still is.
 	sameRules bool
 	// has is set for a scan that must not rely on git's objects staying as written, nor on the store being whole.
@@ -44,6 +43,8 @@ type scan struct {
 
 	mutex   sync.Mutex
 	batches []batch
+	// wasHidden are the entries that stay hidden until hide has seen them.
+	wasHidden map[string]*node
 	// gitStamps cover the git folders, which no watcher does.
 	gitStamps []pathStamp
 }
@@ -79,7 +80,7 @@ type pathStamp struct {
 }
 
 func (s *scan) run(t *top, n *node, z zone) error {
-	s.group.SetLimit(runtime.GOMAXPROCS(0) - 1)
+	s.group.SetLimit(runtime.GOMAXPROCS(0) + 1)
 	var stat unix.Stat_t
 	if err := t.dir.Stat(".", &stat); err != nil {
 		return &fs.PathError{Op: "read", Path: t.path, Err: err}
@@ -88,8 +89,8 @@ func (s *scan) run(t *top, n *node, z zone) error {
 	if z == inGitDir {
 		s.gitStamps = append(s.gitStamps, pathStamp{t.path, stampOf(&stat).settled(s.began)})
 	}
-	err := s.folder(t.dir, n, place{t, "", z}, stampOf(&stat))
-	return errors.Join(err, s.group.Wait())
+	s.group.Go(func() error { return s.folder(t.dir, n, place{t, "", z}, stampOf(&stat)) })
+	return s.group.Wait()
 }
 
 func (s *scan) folder(dir nofollow.Dir, n *node, at place, now stamp) error {
@@ -112,7 +113,7 @@ func (s *scan) folder(dir nofollow.Dir, n *node, at place, now stamp) error {
 	if s.entries.Add(int64(len(n.children))) > maxEntries {
 		return fmt.Errorf("it has more than %d files that git does not ignore; ignore or mask some", maxEntries)
 	}
-	toRead := batch{place: at, parent: n}
+	toRead := batch{place: at}
 	// Backwards, so that refs are seen before the objects that they need.
 	for i := len(n.children) - 1; i >= 0; i-- {
 		child := &n.children[i]
@@ -149,8 +150,8 @@ func (n *node) relist(names []string) {
 	slices.Sort(names)
 	children := make([]node, len(names))
 	for i, name := range names {
-		if at, found := slices.BinarySearchFunc(n.children, name, func(c node, name string) int { return strings.Compare(c.Name, name) }); found {
-			children[i] = n.children[at]
+		if known := n.find(name); known != nil {
+			children[i] = *known
 		}
 		children[i].Name = name
 	}

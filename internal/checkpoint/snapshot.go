@@ -50,8 +50,8 @@ type Skipped struct {
 // Scope says what to leave out. Its paths are relative to the project.
 type Scope struct {
 	Masked []string
-	// Hidden are the secret files.
-	Hidden []string
+	// Hidden returns the secret files. It is called after the walk, so it may wait for a search that runs beside it.
+	Hidden func() []string
 	// ForSandbox marks the scope of a sandbox, which is approved. Any other gives way to the last sandbox's masks.
 	ForSandbox bool
 	// Thorough also checks git's objects and the store itself, as an undo must.
@@ -108,8 +108,14 @@ func (s *Store) survey(ctx context.Context, scope Scope) (survey Survey, again b
 	} else {
 		x.Outside, x.outside = "", node{}
 	}
+	if scope.Hidden != nil {
+		again = r.hide(&x.files, scope.Hidden())
+	}
 	survey.earliest = r.earliest()
-	if err := r.run(s.limits); err != nil {
+	if err = ctx.Err(); err == nil {
+		err = r.run(s.limits)
+	}
+	if err != nil {
 		return survey, false, err
 	}
 	if _, err = r.seal(&x.files, "", survey.skip); err == nil && x.Outside != "" {
@@ -123,12 +129,12 @@ func (s *Store) survey(ctx context.Context, scope Scope) (survey Survey, again b
 	}
 	survey.Snapshot = Snapshot{Files: x.files.ID, Outside: x.Outside, Git: x.outside.ID, Worktree: x.Worktree}
 	survey.gitStamps = r.gitStamps
-	return survey, r.gitMoved.Load(), err
+	return survey, again || r.gitMoved.Load(), err
 }
 
 // newScan also brings the index's header up to date.
 func (s *Store) newScan(ctx context.Context, root nofollow.Dir, x *index, scope Scope) *scan {
-	sc := &scan{ctx: ctx, began: time.Now(), hidden: setOf(scope.Hidden), sameRules: len(x.Rules) > 0 && x.Rules.Unchanged()}
+	sc := &scan{ctx: ctx, began: time.Now(), wasHidden: map[string]*node{}, sameRules: len(x.Rules) > 0 && x.Rules.Unchanged()}
 	if !sc.sameRules {
 		sc.touched.Store(len(x.Rules) > 0)
 		x.Rules = statcache.Sources{}
@@ -166,7 +172,7 @@ func (r *reader) earliest() time.Time {
 	earliest := time.Now().UnixNano()
 	for _, b := range r.batches {
 		for _, n := range b.files {
-			if b.zone == inFiles {
+			if b.zone == inFiles && n.Kind.Held() {
 				earliest = min(earliest, n.stamp.changed)
 			}
 		}

@@ -29,6 +29,9 @@ const (
 // GitName is the entry that makes a folder a checkout.
 const GitName = ".git"
 
+// InGitFolder reports whether a path is a checkout's .git, or lies in one.
+func InGitFolder(name string) bool { return strings.Contains("/"+name+"/", "/"+GitName+"/") }
+
 // StateFiles are the files of a git folder that say what its checkout is in the middle of.
 var StateFiles = []string{"HEAD", "index", "MERGE_HEAD", "MERGE_MSG", "CHERRY_PICK_HEAD", "REVERT_HEAD"}
 

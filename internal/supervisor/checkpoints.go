@@ -5,42 +5,86 @@ import (
 	"log"
 	"slices"
 	"strings"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/agentbox-cli/agentbox/internal/checkpoint"
 	"github.com/agentbox-cli/agentbox/internal/mask"
+	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/tree"
+	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
-// checkpoints takes one before the first session, some while files change, and one after the last sweep.
+// firstCheckpoint is under way from before the guards' searches, which leave a core free, until the container runs.
+type firstCheckpoint struct {
+	recorder *checkpoint.Recorder
+	// planned is closed when covered, the mount points in the project, is known, or the start is abandoned.
+	planned   chan struct{}
+	covered   []string
+	abandoned bool
+	wait      func() error
+}
+
+// beginCheckpoint runs when nothing is left that takes long, so that the checkpoint has the user's latest edits.
+// Call the result when the start is over.
+func (s *supervisor) beginCheckpoint(streams ui.Streams) (finish func()) {
+	ctx, cancel := context.WithCancel(s.ctx)
+	first := &firstCheckpoint{planned: make(chan struct{})}
+	first.recorder = &checkpoint.Recorder{Store: checkpoint.Open(s.State, s.Project), Interval: checkpoint.Interval, Notify: s.notify}
+	first.recorder.Scope = checkpoint.Scope{ForSandbox: true, Hidden: func() (names []string) {
+		if <-first.planned; first.abandoned {
+			return nil // the checkpoint is cancelled, and reads no file
+		}
+		for _, path := range s.hidden.Paths() {
+			names = append(names, s.relative(path))
+		}
+		return append(names, first.covered...)
+	}}
+	var group errgroup.Group
+	group.Go(func() (err error) {
+		if first.recorder.Scope.Masked, err = mask.Dirs(s.spec.Config); err != nil {
+			return err
+		}
+		progress, stop := checkpoint.ShowProgress(streams)
+		defer stop()
+		return first.recorder.Begin(ctx, progress)
+	})
+	first.wait, s.checkpoint = group.Wait, first
+	return func() {
+		cancel()
+		select {
+		case <-first.planned:
+		default:
+			first.abandoned = true
+			close(first.planned)
+		}
+		_ = group.Wait()
+	}
+}
+
+// checkpoints waits for the first, and takes more while files change and after the last sweep.
 func checkpoints(s *supervisor) (concern, error) {
-	masked, err := mask.Dirs(s.spec.Config)
-	if err != nil {
-		return concern{}, err
+	first, recorder := s.checkpoint, s.checkpoint.recorder
+	for _, mount := range s.spec.Service.Volumes {
+		if mount.Source != mount.Target && project.Contains(s.Project.Root, mount.Target) {
+			first.covered = append(first.covered, s.relative(mount.Target))
+		}
 	}
-	recorder := &checkpoint.Recorder{
-		Store: checkpoint.Open(s.State, s.Project),
-		Scope: func() checkpoint.Scope {
-			return checkpoint.Scope{Masked: masked, Hidden: s.coveredFiles(), ForSandbox: true}
-		},
-		Interval: checkpoint.Interval,
-		Notify:   s.notify,
-	}
-	subscribed, covered := false, s.coveredFiles()
+	close(first.planned)
+	// What changes before the first session is the start's own doing.
+	var working atomic.Bool
 	s.watcher.Subscribe(func(change tree.Change) {
-		// The first call comes before any session, and only says that nothing is known yet.
-		change.Unknown, subscribed = change.Unknown && subscribed, true
-		// The mount points of covers come and go with each sandbox.
-		if change.Touches(func(path string) bool { return !slices.Contains(covered, s.relative(path)) }) {
+		if working.Load() && change.Touches(func(path string) bool { return !slices.Contains(first.covered, s.relative(path)) }) {
 			recorder.Touch()
 		}
 	})
-	progress, stop := checkpoint.ShowProgress(s.creator)
-	err = recorder.Begin(s.ctx, progress)
-	if stop(); err != nil {
+	if err := first.wait(); err != nil {
 		return concern{}, err
 	}
 	return concern{
 		attach: func(v *visit) error {
+			working.Store(true)
 			v.later(func() { s.summarise(recorder, v) })
 			return nil
 		},
@@ -51,19 +95,6 @@ func checkpoints(s *supervisor) (concern, error) {
 			}
 		},
 	}, nil
-}
-
-// coveredFiles returns the paths in the project at which the sandbox sees another file than the host's.
-func (s *supervisor) coveredFiles() (names []string) {
-	for _, path := range s.hidden.Paths() {
-		names = append(names, s.relative(path))
-	}
-	for _, mount := range s.git.mounts {
-		if mount.Source != mount.Target && !strings.Contains(mount.Target, "/.git/") {
-			names = append(names, s.relative(mount.Target))
-		}
-	}
-	return names
 }
 
 func (s *supervisor) relative(path string) string {

@@ -38,6 +38,7 @@ func (s *supervisor) start(streams ui.Streams) error {
 	if err := s.ensureImage(streams); err != nil {
 		return err
 	}
+	defer s.beginCheckpoint(streams)()
 	if err := s.watchProject(); err != nil {
 		return err
 	}

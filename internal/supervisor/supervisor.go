@@ -64,6 +64,7 @@ type supervisor struct {
 	git         gitGuards
 	pins        toolchain.Pins
 	containerID string
+	checkpoint  *firstCheckpoint
 	projectFiles
 	ports    ports.Forwarder
 	hidden   hiddenFiles

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/agentbox-cli/agentbox/internal/checkpoint"
 	"github.com/agentbox-cli/agentbox/internal/ui"
@@ -29,7 +28,7 @@ func (p *Project) Plan(ctx context.Context, target checkpoint.Checkpoint, paths 
 		return nil, err
 	}
 	for _, name := range paths {
-		if slices.Contains(strings.Split(name, "/"), checkpoint.GitName) {
+		if checkpoint.InGitFolder(name) {
 			return nil, fmt.Errorf("%s is git's own; run `agentbox undo` with no path to restore a repository", ui.OneLine(name))
 		}
 		if !p.Store.Has(target.Snapshot, name) && !p.Store.Has(now.Snapshot, name) {

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 
 	"github.com/agentbox-cli/agentbox/internal/checkpoint"
 	"github.com/agentbox-cli/agentbox/internal/mask"
@@ -55,7 +56,10 @@ func (p *Project) survey(ctx context.Context) (checkpoint.Survey, error) {
 		if err != nil {
 			patterns, _ = secretfiles.Of(project.Config{})
 		}
-		p.scope.Hidden, _ = secretfiles.Exposed(ctx, p.state, p.Project, p.scope.Masked, patterns, nil)
+		p.scope.Hidden = sync.OnceValue(func() []string {
+			hidden, _ := secretfiles.Exposed(ctx, p.state, p.Project, p.scope.Masked, patterns, nil)
+			return hidden
+		})
 	}
 	progress, done := checkpoint.ShowProgress(p.streams)
 	defer done()
