@@ -113,21 +113,29 @@ func TestUndoLeavesWhatNoCheckpointHolds(t *testing.T) {
 	p.Write(".gitignore", "build/\n")
 	p.Write("grows.txt", "small\n")
 	p.Write("locked/file.txt", "inside\n")
+	p.Write("shut/file.txt", "inside\n")
 	p.GitInit()
 	p.Write("build/old.o", "built\n")
 	p.Write(".env", "TOKEN=marker-secret\n")
 	p.HostSh("truncate -s 101M video.bin").OK()
 
-	result := p.Sh(`: >.gitignore; truncate -s 200M grows.txt new.bin; echo changed >locked/file.txt; chmod 0 locked/file.txt locked`)
+	result := p.Sh(`: >.gitignore; truncate -s 200M grows.txt new.bin; echo changed >locked/file.txt; chmod 0 locked/file.txt locked
+		rm shut/file.txt; echo >shut/new.txt; chmod 555 shut`)
 	assert.Contains(t, result.Stderr, "video.bin (101 MiB)")
 	assert.Contains(t, result.Stderr, "new.bin (200 MiB)")
 	undoYes(t, p)
 	assert.Equal(t, "small\n", p.Read("grows.txt"))
 	assert.Equal(t, "inside\n", p.Read("locked/file.txt"))
+	assert.Equal(t, "755\nfile.txt", p.HostSh("stat -c %a shut; ls shut").OK())
 	assert.Equal(t, "built\n", p.Read("build/old.o"))
 	assert.Equal(t, "3", p.HostSh("ls video.bin new.bin grows.txt.before-undo-* | wc -l").OK())
 	assert.Equal(t, "TOKEN=marker-secret\n", p.Read(".env"))
 	assert.Empty(t, p.HostSh("grep -rl marker-secret ~/.agentbox/projects/*/checkpoints || true").OK())
+
+	p.Agentbox("clean", "--yes").OK()
+	assert.Contains(t, p.Agentbox("checkpoint", "list").OK(), "before undo", "it needs no .agentbox folder")
+	p.Agentbox("clean", "--yes", "--volumes").OK()
+	p.Agentbox("checkpoint", "list").Fails("agentbox init")
 }
 
 func TestUndoWhileTheSandboxRunsBringsBackNothingThatTheHostRuns(t *testing.T) {

@@ -100,8 +100,8 @@ func Within(dir, name string) bool {
 	return dir == "." || name == dir || len(name) > len(dir) && name[len(dir)] == '/' && name[:len(dir)] == dir
 }
 
-// Has reports whether a snapshot knows a path.
-func (s *Store) Has(snapshot Snapshot, name string) bool {
+// At returns a snapshot's entry for a path in the project.
+func (s *Store) At(snapshot Snapshot, name string) Entry {
 	entry, _ := s.Lookup(folderOf(snapshot.Files), name)
-	return name == "." || entry.Kind != Absent
+	return entry
 }

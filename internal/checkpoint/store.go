@@ -40,7 +40,7 @@ type Store struct {
 // Open returns the project's store, and reads nothing yet.
 func Open(st state.Dir, p project.Project) *Store {
 	s := &Store{state: st.Project(p.ID), root: p.Root, limits: [2]int64{maxFilesSize, maxHistorySize}}
-	s.dir = s.state.Path("checkpoints")
+	s.dir = s.state.Checkpoints()
 	s.blobs = blobs.At(s.path("data"))
 	return s
 }

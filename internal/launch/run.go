@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/sandbox"
@@ -82,8 +83,13 @@ func (l *launcher) outcome(exit wire.Exit, err error) error {
 }
 
 func (l *launcher) leave(ctx context.Context, box *sandbox.Sandbox) error {
+	slow := time.AfterFunc(2*time.Second, func() {
+		if ui.IsTerminal(l.streams.Err) {
+			l.streams.Notice("checking and saving what the sandbox changed")
+		}
+	})
 	farewell, err := box.Detach(ctx)
-	if err != nil {
+	if slow.Stop(); err != nil {
 		return l.supervisorLost()
 	}
 	l.tell(farewell.Notices)

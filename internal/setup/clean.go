@@ -121,6 +121,10 @@ func (w Workflow) planClean(ctx context.Context, docker *engine.Engine, p projec
 	if _, err := os.Stat(home); err == nil {
 		add(true, removal{"the sandbox's home and history, " + home, func() error { return errors.Join(os.RemoveAll(records), removeTree(home)) }})
 	}
+	checkpoints := w.State.Project(p.ID).Checkpoints()
+	if _, err := os.Stat(checkpoints); err == nil {
+		add(true, removal{"the checkpoints for undo, " + checkpoints, func() error { return os.RemoveAll(checkpoints) }})
+	}
 	if _, err := os.Lstat(p.ConfigDir()); err == nil {
 		add(false, removal{fmt.Sprintf("%s (%s)", p.ConfigDir(), list(slices.Sorted(maps.Keys(files)))), func() error { return w.removeFiles(p) }})
 	}

@@ -74,5 +74,8 @@ func (p ProjectDir) Path(names ...string) string { return Dir(p).Path(names...) 
 // open it with os.Root.
 func (p ProjectDir) Home() string { return p.Path("home") }
 
+// Checkpoints holds the states that `agentbox undo` returns to.
+func (p ProjectDir) Checkpoints() string { return p.Path("checkpoints") }
+
 // SupervisorLog receives what a supervisor could tell no session.
 func (p ProjectDir) SupervisorLog() string { return p.Path("supervisor.log") }

@@ -21,7 +21,6 @@ import (
 
 // start makes the sandbox. streams are the creator's, for questions and progress.
 func (s *supervisor) start(streams ui.Streams) error {
-	s.creator = streams
 	s.sweepAfterCrash(streams)
 	if err := s.plan(func(config project.Config) (*trust.Definition, error) { return s.approve(streams, config) }); err != nil {
 		return err

@@ -50,9 +50,6 @@ type supervisor struct {
 	ctx context.Context
 	end context.CancelCauseFunc
 
-	// creator is the streams of the command that started the sandbox. They are closed once it has started.
-	creator ui.Streams
-
 	// These are set while the sandbox starts, and fixed once started is closed.
 	engine      *engine.Engine
 	image       image.Recipe

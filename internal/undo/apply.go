@@ -52,7 +52,7 @@ func (p *Project) apply(ctx context.Context, shown *Plan, result *Result) error 
 	if result.Before.ID == 0 {
 		result.Before = before
 	}
-	plan, err := p.plan(shown.Target, survey.Snapshot, shown.paths)
+	plan, err := p.plan(ctx, shown.Target, survey.Snapshot, shown.paths)
 	if err != nil {
 		return err
 	}

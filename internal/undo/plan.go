@@ -17,8 +17,10 @@ type Plan struct {
 	Steps, Notes []string
 
 	paths []string
-	files []checkpoint.Change
-	repos []repoPlan
+	// vetted reports whether the state to return to was ever there with no sandbox running.
+	vetted func(checkpoint.Change) bool
+	files  []checkpoint.Change
+	repos  []repoPlan
 }
 
 // Plan compares the project with a checkpoint. With paths, which are relative to the project, it leaves git and all other files alone.
@@ -31,19 +33,28 @@ func (p *Project) Plan(ctx context.Context, target checkpoint.Checkpoint, paths 
 		if checkpoint.InGitFolder(name) {
 			return nil, fmt.Errorf("%s is git's own; run `agentbox undo` with no path to restore a repository", ui.OneLine(name))
 		}
-		if !p.Store.Has(target.Snapshot, name) && !p.Store.Has(now.Snapshot, name) {
+		if name != "." && p.Store.At(target.Snapshot, name).Kind == checkpoint.Absent && p.Store.At(now.Snapshot, name).Kind == checkpoint.Absent {
 			return nil, fmt.Errorf("%s is neither in checkpoint %d nor among the files that a checkpoint would hold now", ui.OneLine(name), target.ID)
 		}
 	}
-	return p.plan(target, now.Snapshot, paths)
+	return p.plan(ctx, target, now.Snapshot, paths)
 }
 
-func (p *Project) plan(target checkpoint.Checkpoint, now checkpoint.Snapshot, paths []string) (*Plan, error) {
+func (p *Project) plan(ctx context.Context, target checkpoint.Checkpoint, now checkpoint.Snapshot, paths []string) (*Plan, error) {
 	diff, err := p.Store.Compare(target.Snapshot, now)
 	if err != nil {
 		return nil, err
 	}
+	log, err := p.Store.Log(ctx)
+	if err != nil {
+		return nil, err
+	}
 	plan := &Plan{Target: target, paths: paths}
+	plan.vetted = func(c checkpoint.Change) bool {
+		return !target.Unswept || slices.ContainsFunc(log, func(other checkpoint.Checkpoint) bool {
+			return !other.Unswept && p.Store.At(other.Snapshot, c.Path) == c.Old
+		})
+	}
 	left := map[string][]string{}
 	for _, c := range diff.Changes {
 		if !plan.covers(c.Path) && !plan.needs(c) {
@@ -64,7 +75,7 @@ func (p *Project) plan(target checkpoint.Checkpoint, now checkpoint.Snapshot, pa
 		return plan, nil
 	}
 	if target.Outside != now.Outside && target.Outside != "" {
-		plan.Notes = append(plan.Notes, "branches stay as they are, since the repository is no longer at "+target.Outside)
+		plan.note("branches stay as they are, since the repository is no longer at %s", target.Outside)
 	}
 	for _, repo := range diff.Repos {
 		rp := repoPlan{Repo: repo}
@@ -101,7 +112,7 @@ func (plan *Plan) leaves(c checkpoint.Change) (why string, leave bool) {
 		return "", true
 	case isGit && now == checkpoint.Folder:
 		return newRepository, true
-	case isGit && old.Held() && plan.Target.Unswept:
+	case isGit && old.Held() && !plan.vetted(c):
 		return unvetted, true
 	case old == checkpoint.TooLarge, old == checkpoint.Ignored && now == checkpoint.Absent:
 		return notHeld, true
