@@ -53,6 +53,13 @@ func TestProgramSandboxEndsAtItsTimeout(t *testing.T) {
 	assertProgramGone(t, attended)
 	harness.Eventually(t, "its supervisor ends", func() bool { return len(programSupervisors(attended)) == 0 })
 
+	ended := createProgramBox(p)
+	waiting = p.Start(ended.argv("exec", "--", "echo up; sleep 900")...)
+	waiting.Expect("up")
+	harness.Docker(t, "kill", "agentbox-"+ended.id)
+	assert.Equal(t, 4, waiting.Wait().Status)
+	assertProgramGone(t, ended)
+
 	alone := createProgramBox(p, "--timeout", "3")
 	killProgramSupervisor(t, alone)
 	time.Sleep(3 * time.Second)

@@ -248,7 +248,7 @@ func TestSandboxCommandsWorkOnAProjectsSandbox(t *testing.T) {
 	p.Write("~/envrc", "echo planted")
 	assert.Contains(t, b.do("upload", p.Path("~/envrc"), ".envrc").Stderr, "agentbox accept")
 	url := b.do("url", "8000").OK()
-	assert.Regexp(t, `^http://127\.0\.0\.1:[1-9]\d+$`, url)
+	assert.Regexp(t, `^http://(localhost|127\.0\.0\.1):[1-9]\d+$`, url)
 	assert.Equal(t, url, b.do("url", "8000").OK())
 	b.do("files rm", ".").Fails("cannot be removed")
 	assertProgramError(t, b.do("pause", "-j"), 1, "E8004")

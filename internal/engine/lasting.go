@@ -38,7 +38,7 @@ func (e *Engine) CreateLasting(ctx context.Context, l Lasting) error {
 		Resources: container.Resources{NanoCPUs: int64(l.CPUs * 1e9), Memory: l.Memory, PidsLimit: &l.Processes},
 	}
 	if _, err := (&sandboxCreator{APIClient: e.api}).ContainerCreate(ctx, config, host, nil, nil, l.Name); err != nil {
-		return fmt.Errorf("cannot create the sandbox: %w", err)
+		return fmt.Errorf("cannot create the sandbox: %w; check its image and its limits", err)
 	}
 	return nil
 }

@@ -138,6 +138,18 @@ func change[Request, Reply any](s *supervisor, apply func(context.Context, Reque
 
 func (s *supervisor) whyStopped() error { return context.Cause(s.ctx) }
 
+// isStopping waits, after the channel has ended, until it is known why.
+func (s *supervisor) isStopping() bool {
+	if guest := s.guest.Load(); guest != nil {
+		select {
+		case <-guest.Done():
+			<-s.ctx.Done()
+		default:
+		}
+	}
+	return s.ctx.Err() != nil
+}
+
 // record is empty until the sandbox is adopted.
 func (s *supervisor) record(any) (provider.Record, error) {
 	s.mutex.Lock()
@@ -146,7 +158,7 @@ func (s *supervisor) record(any) (provider.Record, error) {
 	if last.Record.ID != "" && last.isOverdue() { // timers stand still while the machine sleeps
 		s.stop(wire.ErrEnded)
 	}
-	if s.ctx.Err() != nil {
+	if s.isStopping() {
 		<-s.done
 		return provider.Record{}, s.whyStopped()
 	}
@@ -159,7 +171,7 @@ func (s *supervisor) record(any) (provider.Record, error) {
 func (s *supervisor) relay(stream *wire.Stream, request *wire.Frame) error {
 	guest := s.guest.Load()
 	switch {
-	case s.ctx.Err() != nil:
+	case s.isStopping():
 		return s.whyStopped()
 	case guest == nil:
 		return wire.ErrPaused
