@@ -30,14 +30,14 @@ func (s *scan) classify(n *node, at place, stat *unix.Stat_t) (read bool) {
 	}
 	n.isFolder = false
 	mode := uint16(stat.Mode & 0o777)
-	switch {
-	case kind == Folder:
+	switch kind {
+	case Folder:
 		if n.Kind != Folder {
 			n.leaveOut(Folder)
 		}
 		n.Mode = mode
 		return false
-	case kind == Link:
+	case Link:
 		mode = 0
 	}
 	n.fresh = !n.Kind.Held()

@@ -65,6 +65,7 @@ func (plan *Plan) addRefs(r *repoPlan, oldHead, newHead string) {
 			continue
 		case ref.Name == "HEAD" && (r.keepsCheckout || ref.Old == ""):
 			continue
+		case ref.Name == "HEAD" && r.Reftable: // the file is only a stub
 		case ref.Name == "HEAD":
 			plan.step("switch", "to "+old+r.Where())
 		case ref.Old == "" && !inTheWay(ref):
