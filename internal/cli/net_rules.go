@@ -77,7 +77,7 @@ func changeNetRules(ctx context.Context, app *app, action netrule.Action, rules 
 		} else if outside != nil {
 			return outside
 		}
-		store, scope = netrule.ProjectStore(app.state.Project(p.ID)), "this project"
+		store, scope = netrule.ProjectStore(app.state.Project(p.Main().ID)), "this project"
 	}
 	var err error
 	if action == forget {
@@ -112,7 +112,7 @@ func warnIfOverruled(ctx context.Context, app *app, p project.Project, action ne
 	if !global {
 		return
 	}
-	own, _ := netrule.ProjectStore(app.state.Project(p.ID)).Read()
+	own, _ := netrule.ProjectStore(app.state.Project(p.Main().ID)).Read()
 	for _, choice := range own {
 		if choice.Action != action && slices.ContainsFunc(rules, choice.Rule.Overlaps) {
 			app.Notice("this project's own `net %s %s` comes first here; take it back with `agentbox net forget '%[2]s'`", choice.Action, choice.Rule)

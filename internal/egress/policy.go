@@ -45,7 +45,7 @@ type policy struct {
 func newPolicy(config Config) (*policy, error) {
 	p := &policy{
 		mode:      cmp.Or(config.Network.Mode, settings.Allowlist),
-		project:   netrule.ProjectStore(config.stateDir()),
+		project:   netrule.ProjectStore(cmp.Or(config.OwnState, config.State.Project(config.Project.Main().ID))),
 		global:    netrule.GlobalStore(config.State),
 		noProject: config.OwnState != "",
 	}

@@ -42,14 +42,17 @@ func Pipe(ctx context.Context, dir string, input []byte, args ...string) ([]byte
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
+	return capture(command(ctx, dir, args...), args[0], input)
+}
+
+func capture(cmd *exec.Cmd, name string, input []byte) ([]byte, error) {
 	stdout, stderr := boundedBuffer{room: outputLimit}, boundedBuffer{room: 64 << 10}
-	cmd := command(ctx, dir, args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), &stdout, &stderr
 	switch err := cmd.Run(); {
 	case errors.Is(err, exec.ErrNotFound):
 		return nil, ErrNoGit
 	case err != nil:
-		return stdout.data, fmt.Errorf("git %s in %s: %s (%w)", args[0], dir, bytes.TrimSpace(stderr.data), err)
+		return stdout.data, fmt.Errorf("git %s in %s: %s (%w)", name, cmd.Dir, bytes.TrimSpace(stderr.data), err)
 	}
 	return stdout.data, nil
 }

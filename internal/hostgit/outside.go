@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/statcache"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
@@ -15,12 +14,11 @@ import (
 // the project's .git, so the folder counts only if it names the project in turn.
 func Outside(ctx context.Context, cache state.ProjectDir, root string) string {
 	repo, found := At(root)
-	if !found || project.Contains(root, repo.GitDir) || project.RealPath(repo.GitDir) != repo.GitDir {
+	if !found || strings.HasPrefix(repo.GitDir+"/", root+"/") || resolved(repo.GitDir) != repo.GitDir {
 		return ""
 	}
 	if repo.Common != repo.GitDir {
-		back, _ := Pointer(filepath.Join(repo.GitDir, "gitdir"), "")
-		if back == filepath.Join(root, ".git") && filepath.Dir(repo.GitDir) == filepath.Join(repo.Common, "worktrees") {
+		if repo.IsLinked() {
 			return repo.Common
 		}
 		return ""
@@ -37,8 +35,14 @@ func Outside(ctx context.Context, cache state.ProjectDir, root string) string {
 	if !filepath.IsAbs(top) {
 		top = filepath.Join(repo.GitDir, top)
 	}
-	if project.RealPath(top) == root {
+	if resolved(top) == root {
 		return repo.GitDir
 	}
 	return ""
+}
+
+// resolved is empty for a path that does not exist.
+func resolved(path string) string {
+	path, _ = filepath.EvalSymlinks(path)
+	return path
 }

@@ -1,6 +1,7 @@
 package hostgit
 
 import (
+	"context"
 	"io"
 	"os"
 	"path/filepath"
@@ -43,8 +44,27 @@ func At(dir string) (Repo, bool) {
 	return repo, true
 }
 
-// Pointer reads one of git's files that hold a path after a prefix, and returns the real path.
-func Pointer(file, prefix string) (string, bool) {
+// IsLinked reports whether the checkout is a linked worktree that its repository names in turn.
+func (r Repo) IsLinked() bool {
+	if filepath.Dir(r.GitDir) != filepath.Join(r.Common, "worktrees") {
+		return false
+	}
+	back, _ := Pointer(filepath.Join(r.GitDir, "gitdir"), "")
+	return back == filepath.Join(r.Top, ".git")
+}
+
+// Branch names the branch that is checked out, if any. The name is untrusted text.
+func (r Repo) Branch(ctx context.Context) string {
+	name, _ := valueIn(filepath.Join(r.GitDir, "HEAD"), "ref: refs/heads/")
+	if name == ".invalid" { // HEAD is kept in a reftable
+		output, _ := Run(ctx, r.GitDir, "rev-parse", "--symbolic-full-name", "HEAD")
+		_, name, _ = strings.Cut(strings.TrimSpace(string(output)), "refs/heads/")
+	}
+	return name
+}
+
+// valueIn reads one of git's files that hold one line after a prefix.
+func valueIn(file, prefix string) (string, bool) {
 	opened, err := os.OpenFile(file, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0)
 	if err != nil {
 		return "", false
@@ -55,8 +75,17 @@ func Pointer(file, prefix string) (string, bool) {
 		return "", false
 	}
 	data, err := io.ReadAll(io.LimitReader(opened, 8<<10))
-	target, ok := strings.CutPrefix(strings.TrimRight(string(data), "\r\n"), prefix)
-	if err != nil || !ok || target == "" {
+	value, ok := strings.CutPrefix(strings.TrimRight(string(data), "\r\n"), prefix)
+	if err != nil || !ok || value == "" {
+		return "", false
+	}
+	return value, true
+}
+
+// Pointer reads one of git's files that hold a path after a prefix, and returns the real path.
+func Pointer(file, prefix string) (string, bool) {
+	target, ok := valueIn(file, prefix)
+	if !ok {
 		return "", false
 	}
 	if !filepath.IsAbs(target) {

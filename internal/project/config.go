@@ -41,10 +41,13 @@ type File struct {
 	Executable bool
 }
 
-// ReadConfig reads the project's .agentbox folder. It follows no link, since a sandbox may have written one.
+// ReadConfig reads the .agentbox folder that defines the project. It follows no link, since a sandbox may have written one.
 func (p Project) ReadConfig() (Config, error) {
 	if info, err := os.Lstat(p.ConfigDir()); err == nil && !info.IsDir() {
 		return Config{}, fmt.Errorf("%s is not a real folder; remove it and run `agentbox init`", p.ConfigDir())
+	}
+	if p.IsWorktree() {
+		return p.Main().ReadConfig()
 	}
 	root, err := os.OpenRoot(p.Root)
 	if err != nil {

@@ -25,6 +25,8 @@ type Project struct {
 	Root string
 	// ID is a hash of Root and the user's id.
 	ID string
+	// MainRoot is set for a linked worktree that inherits from the project at that path.
+	MainRoot string
 }
 
 // At returns the project rooted at dir, whether or not it has been set up.
@@ -40,14 +42,18 @@ func At(dir string, st state.Dir) (Project, error) {
 	if why := exposes(root, st); why != "" {
 		return Project{}, fmt.Errorf("%s cannot be a project, because %s; change to a project's own folder", root, why)
 	}
+	return Project{Root: root, ID: idOf(root), MainRoot: mainRootOf(root, st)}, nil
+}
+
+func idOf(root string) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%d:%s", os.Getuid(), root))
-	return Project{Root: root, ID: hex.EncodeToString(sum[:6])}, nil
+	return hex.EncodeToString(sum[:6])
 }
 
 // Find returns the nearest project at or above dir.
 func Find(dir string, st state.Dir) (Project, error) {
 	for dir = RealPath(dir); ; dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ConfigDirName)); err == nil && exposes(dir, st) == "" {
+		if (exists(filepath.Join(dir, ConfigDirName)) || mainRootOf(dir, st) != "") && exposes(dir, st) == "" {
 			return At(dir, st)
 		}
 		if dir == filepath.Dir(dir) {
@@ -56,7 +62,7 @@ func Find(dir string, st state.Dir) (Project, error) {
 	}
 }
 
-// ConfigDir is the project's .agentbox folder.
+// ConfigDir is the project's .agentbox folder. A worktree is defined by that of Main.
 func (p Project) ConfigDir() string { return filepath.Join(p.Root, ConfigDirName) }
 
 // Name is the Compose project's name, and the prefix of its containers and volumes.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"slices"
@@ -15,6 +14,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/sandbox"
 	"github.com/agentbox-cli/agentbox/internal/scaffold"
 	"github.com/agentbox-cli/agentbox/internal/ui"
+	"github.com/agentbox-cli/agentbox/internal/untrusted"
 )
 
 // CleanOptions say how much Clean removes, and whether it asks.
@@ -119,13 +119,13 @@ func (w Workflow) planClean(ctx context.Context, docker *engine.Engine, p projec
 	// The records of what was synced describe the home, and go with it.
 	home, records := w.State.Project(p.ID).Home(), w.State.Project(p.ID).Path("agents")
 	if _, err := os.Stat(home); err == nil {
-		add(true, removal{"the sandbox's home and history, " + home, func() error { return errors.Join(os.RemoveAll(records), removeTree(home)) }})
+		add(true, removal{"the sandbox's home and history, " + home, func() error { return errors.Join(os.RemoveAll(records), untrusted.RemoveTree(home)) }})
 	}
 	checkpoints := w.State.Project(p.ID).Checkpoints()
 	if _, err := os.Stat(checkpoints); err == nil {
 		add(true, removal{"the checkpoints for undo, " + checkpoints, func() error { return os.RemoveAll(checkpoints) }})
 	}
-	if _, err := os.Lstat(p.ConfigDir()); err == nil {
+	if _, err := os.Lstat(p.ConfigDir()); err == nil && !p.IsWorktree() {
 		add(false, removal{fmt.Sprintf("%s (%s)", p.ConfigDir(), list(slices.Sorted(maps.Keys(files)))), func() error { return w.removeFiles(p) }})
 	}
 	return removals, kept, nil
@@ -166,20 +166,4 @@ func (w Workflow) removeFiles(p project.Project) error {
 		w.say("Backed up your files to %s", backup)
 	}
 	return err
-}
-
-// removeTree also removes folders that were made read-only, as Go's module cache is.
-func removeTree(dir string) error {
-	root, err := os.OpenRoot(dir)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	_ = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = root.Chmod(name, 0o700) // RemoveAll reports what is in the way
-		}
-		return nil
-	})
-	return os.RemoveAll(dir)
 }

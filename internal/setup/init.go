@@ -69,6 +69,9 @@ func (w Workflow) OfferInit(ctx context.Context, dir string) error {
 }
 
 func (w Workflow) initProject(ctx context.Context, p project.Project, options InitOptions) error {
+	if p.IsWorktree() {
+		return fmt.Errorf("%s is a worktree, and already uses the config of %s; `agentbox run` works here, and `agentbox init` there", p.Root, p.MainRoot)
+	}
 	have, err := scaffold.Read(p)
 	if err != nil {
 		return err

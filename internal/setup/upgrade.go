@@ -28,7 +28,7 @@ func (w Workflow) Upgrade(ctx context.Context, dir string, force bool) error {
 		return err
 	}
 	if findErr == nil {
-		err = w.upgradeProject(skeleton, p, force)
+		err = w.upgradeProject(skeleton, p.Main(), force)
 	}
 	skeleton.Close()
 	if findErr != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/agentbox-cli/agentbox/internal/engine"
+	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
@@ -114,17 +115,21 @@ func (s *Spec) closeNetwork(Host) error {
 }
 
 func (s *Spec) label(Host) error {
-	ours := types.Labels{engine.LabelProject: s.Project.ID, engine.LabelPath: s.Project.Root}
-	labelled := func(labels types.Labels) types.Labels {
+	labelled := func(labels types.Labels, owner project.Project) types.Labels {
 		merged := types.Labels{}
 		maps.Copy(merged, labels)
-		maps.Copy(merged, ours)
+		merged[engine.LabelProject], merged[engine.LabelPath] = owner.ID, owner.Root
 		return merged
 	}
-	s.Service.Labels = labelled(s.Service.Labels)
+	s.Service.Labels = labelled(s.Service.Labels, s.Project)
 	for name, volume := range s.model.Volumes {
 		if !volume.External {
-			volume.Labels = labelled(volume.Labels)
+			owner := s.Project
+			if volume.Labels[engine.LabelRole] == "cache" { // worktrees use their main checkout's
+				owner = s.Project.Main()
+				volume.Name = strings.Replace(volume.Name, s.Project.Name(), owner.Name(), 1)
+			}
+			volume.Labels = labelled(volume.Labels, owner)
 			s.model.Volumes[name] = volume
 		}
 	}

@@ -58,6 +58,10 @@ func (d Dir) Sandboxes() string { return d.Path("sandboxes") }
 // Sockets holds a folder per project with one socket per running sandbox.
 func (d Dir) Sockets() string { return d.Path("run") }
 
+// Worktrees holds the checkouts that `run --worktree` makes. It lies beside the
+// state, which no sandbox may mount and a user may delete.
+func (d Dir) Worktrees() string { return string(d) + "-worktrees" }
+
 // Projects holds a folder per project, named by its id.
 func (d Dir) Projects() string { return d.Path("projects") }
 
@@ -76,6 +80,12 @@ func (p ProjectDir) Home() string { return p.Path("home") }
 
 // Checkpoints holds the states that `agentbox undo` returns to.
 func (p ProjectDir) Checkpoints() string { return p.Path("checkpoints") }
+
+// WorktreeOf holds the root of the project that this one is a worktree of.
+func (p ProjectDir) WorktreeOf() string { return p.Path("worktree-of") }
+
+// Detached holds what detached sessions left when they ended.
+func (p ProjectDir) Detached() string { return p.Path("detached") }
 
 // SupervisorLog receives what a supervisor could tell no session.
 func (p ProjectDir) SupervisorLog() string { return p.Path("supervisor.log") }

@@ -51,7 +51,7 @@ func Ask(streams ui.Streams) error {
 
 // Unapproved returns a definition that reads what it refers to from disk. It is for display, never for a sandbox.
 func Unapproved(st state.Dir, p project.Project, config project.Config) *Definition {
-	return &Definition{Config: config, project: p, state: st, referred: map[string][]byte{}, open: true}
+	return &Definition{Config: config, project: p.Main(), checkout: p, state: st, referred: map[string][]byte{}, open: true}
 }
 
 // unchanged is the usual case, which parses nothing. It returns nil if a review is due.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"syscall"
 
 	"github.com/agentbox-cli/agentbox/internal/project"
@@ -21,8 +22,9 @@ const (
 type Definition struct {
 	Config project.Config
 
-	project project.Project
-	state   state.Dir
+	// project holds the files and the approval. checkout is where the sandbox works: the same, or a worktree of it.
+	project, checkout project.Project
+	state             state.Dir
 	// referred holds nil for a file that is absent.
 	referred map[string][]byte
 	// open lets a load add to referred from disk. It is never set on an approved definition.
@@ -88,7 +90,11 @@ func (d *Definition) readReferred(path string) ([]byte, error) {
 
 // writable lists the host folders that every sandbox of the project can write.
 func (d *Definition) writable() []string {
-	return []string{d.project.Root, project.RealPath(d.state.Project(d.project.ID).Home())}
+	var dirs []string
+	for _, p := range slices.Compact([]project.Project{d.project, d.checkout}) {
+		dirs = append(dirs, p.Root, project.RealPath(d.state.Project(p.ID).Home()))
+	}
+	return dirs
 }
 
 // stage puts content where Compose and the engine, which insist on a file, can read it and no sandbox can write it.

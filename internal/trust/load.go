@@ -48,6 +48,10 @@ func (d *Definition) Load(ctx context.Context, options ...func(*loader.Options))
 	if err != nil {
 		return nil, err
 	}
+	if d.checkout.IsWorktree() {
+		d.moveToWorktree(merged)
+		details.WorkingDir = d.checkout.Root
+	}
 	loaded, err := loader.ModelToProject(merged, loader.ToOptions(&details, append(options, d.name, loader.WithDiscardEnvFiles)), details)
 	if err != nil {
 		return nil, err
@@ -55,12 +59,12 @@ func (d *Definition) Load(ctx context.Context, options ...func(*loader.Options))
 	return loaded, d.refuseSwappedSources(loaded)
 }
 
-func (d *Definition) name(options *loader.Options) { options.SetProjectName(d.project.Name(), true) }
+func (d *Definition) name(options *loader.Options) { options.SetProjectName(d.checkout.Name(), true) }
 
 func (d *Definition) details() types.ConfigDetails {
 	details := types.ConfigDetails{WorkingDir: d.project.Root, Environment: types.NewMapping(os.Environ())}
 	details.Environment[PathVariable] = d.project.Root
-	details.Environment["COMPOSE_PROJECT_NAME"] = d.project.Name()
+	details.Environment["COMPOSE_PROJECT_NAME"] = d.checkout.Name()
 	for _, name := range d.Config.ComposeFiles() {
 		details.ConfigFiles = append(details.ConfigFiles, composeFile(filepath.Join(d.project.ConfigDir(), name), d.Config.Files[name].Data))
 	}

@@ -67,7 +67,7 @@ func NewReview(ctx context.Context, st state.Dir, p project.Project, config proj
 // restore rebuilds the approved definition from the store's copies.
 func restore(st state.Dir, p project.Project, approved approval) *Definition {
 	s := storeOf(st, p)
-	d := &Definition{Config: project.Config{Files: map[string]project.File{}}, project: p, state: st, referred: map[string][]byte{}}
+	d := &Definition{Config: project.Config{Files: map[string]project.File{}}, project: p.Main(), checkout: p, state: st, referred: map[string][]byte{}}
 	for name, digest := range approved.Files {
 		if data, err := os.ReadFile(s.path(digest)); err == nil {
 			d.Config.Files[name] = project.File{Data: data}

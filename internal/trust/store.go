@@ -32,7 +32,9 @@ type approval struct {
 // store is the folder with a project's approval, and a copy of each approved file.
 type store string
 
-func storeOf(st state.Dir, p project.Project) store { return store(st.Project(p.ID).Path("trust")) }
+func storeOf(st state.Dir, p project.Project) store {
+	return store(st.Project(p.Main().ID).Path("trust"))
+}
 
 func (s store) path(name string) string { return filepath.Join(string(s), name) }
 

@@ -1,0 +1,96 @@
+package project
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+
+	"github.com/agentbox-cli/agentbox/internal/hostgit"
+	"github.com/agentbox-cli/agentbox/internal/state"
+)
+
+// IsWorktree reports whether the project inherits from another.
+func (p Project) IsWorktree() bool { return p.MainRoot != "" }
+
+// Main is the project whose config, approvals, network choices and caches this one uses: itself, unless it is a worktree.
+func (p Project) Main() Project {
+	if !p.IsWorktree() {
+		return p
+	}
+	return Project{Root: p.MainRoot, ID: idOf(p.MainRoot)}
+}
+
+// Worktree is the worktree of p at a real path, which need not exist.
+func (p Project) Worktree(root string) Project {
+	return Project{Root: root, ID: idOf(root), MainRoot: p.Main().Root}
+}
+
+// mainRootOf returns the project that root is a worktree of. Git's two pointers
+// prove nothing where a sandbox could have written the one in root, so only the
+// state, which no sandbox reaches, can vouch for such a folder.
+func mainRootOf(root string, st state.Dir) string {
+	if !hasType(filepath.Join(root, ".git"), 0) {
+		return ""
+	}
+	repo, _ := hostgit.At(root)
+	main := filepath.Dir(repo.Common)
+	if !repo.IsLinked() || filepath.Base(repo.Common) != ".git" || !hasType(filepath.Join(main, ConfigDirName), fs.ModeDir) ||
+		Contains(main, root) || Contains(root, main) || exposes(main, st) != "" {
+		return ""
+	}
+	if recorded, _ := os.ReadFile(st.Project(idOf(root)).WorktreeOf()); string(recorded) == main {
+		return main
+	}
+	for dir := root; dir != "/"; dir = filepath.Dir(dir) {
+		if exists(st.Project(idOf(dir)).Home()) {
+			return ""
+		}
+	}
+	return main
+}
+
+// Prepare makes what a sandbox of the project needs before it starts. The home
+// also marks the project's folder as one that a sandbox may have written to.
+func (p Project) Prepare(st state.Dir) error {
+	dir := st.Project(p.ID)
+	if p.IsWorktree() {
+		// The folder is then read-only in the sandbox, as any untracked one. Git ignores it while it is empty.
+		if err := os.Mkdir(p.ConfigDir(), 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+		if recorded, _ := os.ReadFile(dir.WorktreeOf()); string(recorded) != p.MainRoot {
+			if err := errors.Join(os.MkdirAll(dir.Path(), 0o700), renameio.WriteFile(dir.WorktreeOf(), []byte(p.MainRoot), 0o600)); err != nil {
+				return err
+			}
+		}
+	}
+	return os.MkdirAll(dir.Home(), 0o700)
+}
+
+// UnusedConfigFile names a file in a worktree's own .agentbox that is not as in the config it uses.
+func (p Project) UnusedConfigFile(used Config) string {
+	if !p.IsWorktree() {
+		return ""
+	}
+	own, _ := Project{Root: p.Root}.ReadConfig() // it need not have one
+	for _, name := range own.Names() {
+		if !bytes.Equal(own.Text(name), used.Text(name)) {
+			return name
+		}
+	}
+	return ""
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func hasType(path string, kind fs.FileMode) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode().Type() == kind
+}
