@@ -20,7 +20,7 @@ func runCommand(app *app) *cobra.Command {
 
 It joins the project's newest running sandbox, or starts one, building the image
 if its inputs changed. A sandbox is removed when its last session ends.`,
-		Example: "  agentbox run\n  agentbox run -- claude\n  agentbox run --new -e DEBUG=1 -- make test",
+		Example: "  agentbox run\n  agentbox run -- claude\n  agentbox run --new -e DEBUG=1 -- make test\n  agentbox run --worktree fix-login --detach -- claude",
 		GroupID: groupStart,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options.Command = args
@@ -36,5 +36,6 @@ if its inputs changed. A sandbox is removed when its last session ends.`,
 	}
 	options.Bind(cmd.Flags())
 	_ = cmd.RegisterFlagCompletionFunc("container", completeContainers(app))
+	_ = cmd.RegisterFlagCompletionFunc("worktree", completeWorktrees(app))
 	return cmd
 }

@@ -109,6 +109,7 @@ func (g *guest) answer(conn net.Conn) *wire.Link {
 		wire.OpConnect:  wire.Streaming(connect),
 		wire.OpEndAll:   wire.Unary(func(any) (any, error) { g.children.endAll(); return nil, nil }),
 		wire.OpFiles:    wire.Unary(func(files []wire.File) (any, error) { return nil, writeFiles(files) }),
+		wire.OpUsage:    wire.Unary(readUsage),
 		wire.OpDeadline: wire.Unary(g.setDeadline),
 
 		wire.OpAgentInFront: wire.Unary(g.agents.inFront),

@@ -8,6 +8,8 @@ import (
 	"strings"
 )
 
+const cgroupRoot = "/sys/fs/cgroup/"
+
 // limitHits counts the times that the container's cgroup has refused a fork, or killed for memory.
 type limitHits struct{ processes, memory int }
 
@@ -21,7 +23,7 @@ func readLimitHits() limitHits {
 // cgroupCounter reads a counter from its file in cgroup v2 or v1.
 func cgroupCounter(key string, files ...string) int {
 	for _, file := range files {
-		data, _ := os.ReadFile("/sys/fs/cgroup/" + file)
+		data, _ := os.ReadFile(cgroupRoot + file)
 		for line := range strings.Lines(string(data)) {
 			if value, found := strings.CutPrefix(line, key+" "); found {
 				count, _ := strconv.Atoi(strings.TrimSpace(value))

@@ -11,12 +11,15 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/session"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 	"github.com/agentbox-cli/agentbox/internal/wire"
+	"github.com/agentbox-cli/agentbox/internal/worktree"
 )
 
 // Options are the flags and arguments of `agentbox run`.
 type Options struct {
 	New          bool
 	Container    string
+	Worktree     string
+	Detach       bool
 	Build        bool
 	BuildNoCache bool
 	Env          []string
@@ -29,6 +32,11 @@ func (o *Options) Bind(flags *pflag.FlagSet) {
 	flags.SetInterspersed(false)
 	flags.BoolVar(&o.New, "new", false, "start another sandbox, even if one is running")
 	flags.StringVar(&o.Container, "container", "", "join the sandbox whose name or `ID` starts like this")
+	flags.Func("worktree", "work on the branch `NAME`, in a git worktree and a sandbox of its own", func(name string) error {
+		o.Worktree = name
+		return worktree.CheckName(name)
+	})
+	flags.BoolVarP(&o.Detach, "detach", "d", false, "leave the command running, and print its id for \"agentbox attach\"")
 	flags.BoolVar(&o.Build, "build", false, "build the image, and start another sandbox")
 	flags.BoolVar(&o.BuildNoCache, "build-no-cache", false, "like --build, without Docker's layer cache")
 	flags.StringArrayVarP(&o.Env, "env", "e", nil, "set `K=V` for the command; K alone copies the host's value")

@@ -26,5 +26,8 @@ func (l *launcher) runSession(ctx context.Context, box *sandbox.Sandbox, command
 			return exit, nil
 		}
 	}
+	if l.Detach {
+		return wire.Exit{}, l.keep(ctx, box, command)
+	}
 	return session.Run(ctx, box, command, l.streams)
 }

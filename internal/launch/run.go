@@ -43,11 +43,17 @@ func Run(ctx context.Context, streams ui.Streams, st state.Dir, options Options)
 	if l.project, err = project.Find(dir, st); err != nil {
 		return err
 	}
+	if l.Worktree != "" {
+		if dir, err = l.enterWorktree(ctx, dir); err != nil {
+			return err
+		}
+	}
 	box, welcome, err := l.open(ctx)
 	if err != nil {
 		return err
 	}
 	defer box.Close()
+	l.tellEnded()
 	l.tell(welcome.Notices)
 
 	// From here on, signals are the command's.
@@ -58,6 +64,9 @@ func Run(ctx context.Context, streams ui.Streams, st state.Dir, options Options)
 		Dir:  []byte(dir),
 		User: l.user(),
 	}, welcome.Prepare)
+	if errors.Is(runErr, errKept) {
+		return nil
+	}
 	l.tellLimits(exit)
 	if err := l.leave(ctx, box); err != nil {
 		return err
@@ -92,6 +101,12 @@ func (l *launcher) leave(ctx context.Context, box *sandbox.Sandbox) error {
 	if slow.Stop(); err != nil {
 		return l.supervisorLost()
 	}
+	l.part(ctx, box, farewell)
+	return nil
+}
+
+// part shows what a session's end brought, and asks its questions.
+func (l *launcher) part(ctx context.Context, box *sandbox.Sandbox, farewell wire.Farewell) {
 	l.tell(farewell.Notices)
 	for _, question := range farewell.Questions {
 		yes := false
@@ -101,13 +116,13 @@ func (l *launcher) leave(ctx context.Context, box *sandbox.Sandbox) error {
 		}
 		notices := []string{question.Unasked}
 		if yes {
+			var err error
 			if notices, err = box.Answer(ctx, question); err != nil {
 				notices = []string{err.Error(), question.Unasked}
 			}
 		}
 		l.tell(notices)
 	}
-	return nil
 }
 
 func (l *launcher) supervisorLost() error {

@@ -49,7 +49,7 @@ func (l *launcher) buildMode() BuildMode {
 // It borrows this command's stdin and stderr, for questions and progress until the sandbox is ready.
 func (l *launcher) startSupervisor() (*sandbox.Sandbox, error) {
 	dir := l.state.Project(l.project.ID)
-	if err := os.MkdirAll(dir.Home(), 0o700); err != nil {
+	if err := l.project.Prepare(l.state); err != nil {
 		return nil, fmt.Errorf("cannot write the project's state: %w", err)
 	}
 	socket := sandbox.NewSocket(l.state, l.project.ID)

@@ -21,6 +21,8 @@ type client struct {
 	// counted means that it keeps the sandbox alive. It has a visit once it is admitted.
 	counted bool
 	visit   *visit
+	// beforeEnd, if set, sees the farewell before the sandbox ends with this session.
+	beforeEnd func(wire.Farewell)
 }
 
 func (s *supervisor) serve(conn net.Conn, isCreator bool) {
@@ -38,6 +40,9 @@ func (s *supervisor) serve(conn net.Conn, isCreator bool) {
 			wire.OpAddPorts:    wire.Unary(c.addPorts),
 			wire.OpRemovePorts: wire.Unary(c.removePorts),
 			wire.OpPaste:       wire.Unary(c.paste),
+			wire.OpKeep:        wire.Unary(c.keep),
+			wire.OpReturn:      wire.Streaming(c.follow),
+			wire.OpCollect:     wire.Unary(c.collect),
 			wire.OpNetwork:     wire.Unary(c.network),
 		}
 		for _, op := range wire.Relayed {
@@ -135,6 +140,9 @@ func (c *client) leave() (farewell wire.Farewell) {
 	if wasLast {
 		defer c.end(errDone)
 	}
+	if c.beforeEnd != nil {
+		defer func() { c.beforeEnd(farewell) }()
+	}
 	if c.visit == nil {
 		return farewell
 	}
@@ -161,6 +169,9 @@ func (c *client) answer(answer wire.Answer) ([]string, error) {
 func (c *client) stop(any) (any, error) {
 	c.end(errors.New("the sandbox was stopped by `agentbox stop`"))
 	<-c.gone
+	for _, h := range c.heldSessions() {
+		<-h.done
+	}
 	return nil, nil
 }
 

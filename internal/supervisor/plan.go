@@ -57,6 +57,9 @@ func (s *supervisor) load(define func(project.Config) (*trust.Definition, error)
 	if err != nil {
 		return err
 	}
+	if name := s.Project.UnusedConfigFile(config); name != "" {
+		s.notify("%s/%s differs from the file in %s, whose config every worktree uses", project.ConfigDirName, ui.OneLine(name), s.Project.MainRoot)
+	}
 	definition, err := define(config)
 	if err == nil {
 		s.spec, err = spec.Load(s.ctx, s.Project, definition)

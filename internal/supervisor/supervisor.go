@@ -83,6 +83,7 @@ type supervisor struct {
 	// closing means that no more sessions are admitted.
 	closing bool
 	notices []string
+	held    []*heldSession
 }
 
 // errDone ends a sandbox that nobody needs to be told about.

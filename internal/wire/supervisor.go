@@ -32,7 +32,7 @@ type NetworkRule struct {
 
 // Relayed are the guest's calls that a supervisor passes on from the CLI.
 var Relayed = []Kind{
-	OpExec, OpInput, OpFollow, OpControl, OpProcesses, OpConnect,
+	OpExec, OpInput, OpFollow, OpControl, OpProcesses, OpConnect, OpUsage,
 	OpReadFile, OpWriteFile, OpStat, OpList, OpMakeDir, OpMove, OpRemove, OpPack, OpUnpack, OpWatch,
 }
 
@@ -55,6 +55,8 @@ type Info struct {
 	Supervisor int `json:"supervisor_pid"`
 	// Ports are the forwarded ports, in order.
 	Ports []Port `json:"ports"`
+	// Detached are among the Sessions.
+	Detached []Detached `json:"detached"`
 }
 
 // Attach opens a session.
