@@ -93,10 +93,10 @@ func (b *boxApp) completeSandboxes(_ *cobra.Command, args []string, _ string) ([
 // projectRecords describes the projects' running sandboxes.
 func (b *boxApp) projectRecords(ctx context.Context) (records []provider.Record, err error) {
 	all, err := sandbox.ListEverywhere(ctx, b.state)
-	defer all.Close()
 	for _, box := range all.Live() {
 		records = append(records, supervised.RecordOf(box.Info))
 	}
+	all.Close()
 	return records, err
 }
 

@@ -93,15 +93,7 @@ func (c *sandboxCreator) ServerVersion(context.Context) (dockertypes.Version, er
 func (c *sandboxCreator) ContainerCreate(ctx context.Context, config *container.Config, host *container.HostConfig,
 	networks *network.NetworkingConfig, platform *ocispec.Platform, name string,
 ) (container.CreateResponse, error) {
-	// The guest's stdin and stdout are the channel, and the container ends with it.
-	config.OpenStdin, config.StdinOnce, config.AttachStdin, config.Tty = true, true, true, false
-	config.Healthcheck = &container.HealthConfig{Test: []string{"NONE"}}
-	host.AutoRemove = true
-	host.RestartPolicy = container.RestartPolicy{}
-	host.Init = new(false)
-	host.LogConfig = container.LogConfig{Type: "none"}
-	config.NetworkDisabled = host.NetworkMode.IsNone()
-
+	forGuest(config, host)
 	if id, claimed := c.claim(config, host, config.NetworkDisabled && platform == nil); claimed {
 		c.id = id
 		return container.CreateResponse{ID: id}, nil
@@ -110,6 +102,17 @@ func (c *sandboxCreator) ContainerCreate(ctx context.Context, config *container.
 	created, err := c.APIClient.ContainerCreate(context.WithoutCancel(ctx), config, host, networks, platform, name)
 	c.id = created.ID
 	return created, err
+}
+
+// forGuest makes a container's stdin and stdout fit to be the channel, and has it removed when the guest ends.
+func forGuest(config *container.Config, host *container.HostConfig) {
+	config.OpenStdin, config.StdinOnce, config.AttachStdin, config.Tty = true, true, true, false
+	config.Healthcheck = &container.HealthConfig{Test: []string{"NONE"}}
+	host.AutoRemove = true
+	host.RestartPolicy = container.RestartPolicy{}
+	host.Init = new(false)
+	host.LogConfig = container.LogConfig{Type: "none"}
+	config.NetworkDisabled = host.NetworkMode.IsNone()
 }
 
 // ContainerInspect is only read for the id of the container just created.

@@ -37,7 +37,9 @@ func (e *Engine) CreateLasting(ctx context.Context, l Lasting) error {
 		Mounts:    []mount.Mount{{Type: mount.TypeBind, Source: l.Guest, Target: wire.GuestPath, ReadOnly: true}},
 		Resources: container.Resources{NanoCPUs: int64(l.CPUs * 1e9), Memory: l.Memory, PidsLimit: &l.Processes},
 	}
-	if _, err := (&sandboxCreator{APIClient: e.api}).ContainerCreate(ctx, config, host, nil, nil, l.Name); err != nil {
+	forGuest(config, host)
+	// A cancelled call would still create the container, after its removal.
+	if _, err := e.api.ContainerCreate(context.WithoutCancel(ctx), config, host, nil, nil, l.Name); err != nil {
 		return fmt.Errorf("cannot create the sandbox: %w; check its image and its limits", err)
 	}
 	return nil

@@ -17,8 +17,11 @@ var changes = []struct {
 	op     fsnotify.Op
 	change wire.Change
 }{
-	{fsnotify.Create, wire.Created}, {fsnotify.Write, wire.Written}, {fsnotify.Chmod, wire.ModeChanged},
-	{fsnotify.Rename, wire.Renamed}, {fsnotify.Remove, wire.Removed},
+	{fsnotify.Create, wire.Created},
+	{fsnotify.Write, wire.Written},
+	{fsnotify.Chmod, wire.ModeChanged},
+	{fsnotify.Rename, wire.Renamed},
+	{fsnotify.Remove, wire.Removed},
 }
 
 func (g *guest) watch(stream *wire.Stream, request wire.FileRequest) error {

@@ -33,7 +33,7 @@ func picture(t require.TestingT, dir string) map[string]string {
 		description, _ := os.Readlink(path)
 		if err == nil && info.Mode().IsRegular() {
 			data, _ := os.ReadFile(path)
-			description = fmt.Sprint(info.Mode(), info.ModTime().Unix(), data)
+			description = fmt.Sprint(info.Mode(), info.ModTime().Unix(), " ", string(data))
 		}
 		seen[strings.TrimPrefix(path, dir)] = description
 		return err

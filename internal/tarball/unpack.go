@@ -35,7 +35,7 @@ func Unpack(in io.Reader, root *os.Root, rules Rules) error {
 	defer u.closeFolder()
 	for entries, size := 1, int64(0); ; entries++ {
 		header, err := u.archive.Next()
-		if err == io.EOF { //nolint:errorlint // a lost connection wraps EOF
+		if err == io.EOF { // not errors.Is: a lost connection wraps EOF
 			return nil
 		} else if err != nil {
 			return err

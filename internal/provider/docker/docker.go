@@ -41,6 +41,7 @@ func (b backend) Close() error     { return b.engine.Close() }
 func (b backend) Start(ctx context.Context, id string) error {
 	return b.engine.Start(ctx, container(id))
 }
+
 func (b backend) Pause(ctx context.Context, id string) error {
 	return b.engine.Pause(ctx, container(id))
 }
