@@ -93,3 +93,10 @@ volumes:
 	assert.Empty(t, p.Foreign())
 	assert.Empty(t, stranger.Foreign())
 }
+
+func TestNewFilesFollowTheCallersUmask(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t).Init()
+
+	assert.Equal(t, "600", p.HostSh("umask 077; agentbox run -- touch private && stat -c %a private").OK())
+}

@@ -57,6 +57,9 @@ func (g *guest) spawn(request wire.Exec, user wire.User, files *stdio) (*child, 
 		onThread = func(job func()) { job() }
 	}
 	process, err := g.children.start(func() (pid int, err error) {
+		if mask := g.config.Umask; mask != nil && request.User != wire.Root {
+			defer syscall.Umask(syscall.Umask(*mask))
+		}
 		onThread(func() { pid, err = forkExec(path, argv, attributes) })
 		return pid, err
 	})

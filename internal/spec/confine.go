@@ -49,6 +49,7 @@ func (s *Spec) runGuest(host Host) error {
 	s.Service.WorkingDir = "/"
 	s.Service.Hostname = cmp.Or(s.Service.Hostname, "agentbox")
 	s.Service.Environment = types.NewMappingWithEquals([]string{"LANG=C.UTF-8"}).OverrideBy(s.Service.Environment)
+	s.Boot.Umask = &host.Umask
 	s.Boot.User, s.Boot.Project, s.Boot.Sudo = host.User, s.Project.Root, s.Settings.Sudo
 	return nil
 }
@@ -82,6 +83,8 @@ func (s *Spec) limitPowers(host Host) error {
 
 // limitResources leaves a quarter of the engine's memory to everything else.
 func (s *Spec) limitResources(host Host) error {
+	const sharedMemory = 1 << 30 // Docker's 64 MB crashes browsers under test; only what is used counts
+	s.Service.ShmSize = cmp.Or(s.Service.ShmSize, sharedMemory)
 	deploy := s.Service.Deploy
 	chosen := s.Service.MemLimit != 0 || deploy != nil && deploy.Resources.Limits != nil && deploy.Resources.Limits.MemoryBytes != 0
 	if !chosen && host.Engine.LimitsMemory {

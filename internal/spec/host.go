@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"syscall"
 
 	"github.com/agentbox-cli/agentbox/internal/engine"
 	"github.com/agentbox-cli/agentbox/internal/guestbin"
@@ -22,11 +23,19 @@ type Host struct {
 	State  state.Dir
 	User   wire.User
 	Engine engine.Facts
+	Umask  int
 	// Guest is the path of the guest's binary.
 	Guest string
 	// TracksConfig is true if git tracks a file in .agentbox.
 	TracksConfig bool
 }
+
+// umask can only be read by setting it, so that happens before any other work.
+var umask = func() int {
+	mask := syscall.Umask(0o077)
+	syscall.Umask(mask)
+	return mask
+}()
 
 // Survey describes this machine.
 func Survey(ctx context.Context, st state.Dir, p project.Project, facts engine.Facts) (Host, error) {
@@ -49,5 +58,5 @@ func Survey(ctx context.Context, st state.Dir, p project.Project, facts engine.F
 	if err != nil && !errors.Is(err, hostgit.ErrNoGit) {
 		return Host{}, err
 	}
-	return Host{State: st, User: user, Engine: facts, Guest: guestbin.Path(st, facts.Arch), TracksConfig: tracked[project.ConfigDirName] != ""}, nil
+	return Host{State: st, User: user, Engine: facts, Umask: umask, Guest: guestbin.Path(st, facts.Arch), TracksConfig: tracked[project.ConfigDirName] != ""}, nil
 }

@@ -44,6 +44,8 @@ type Boot struct {
 	AsRoot bool `json:",omitempty"`
 	// Env is added to the container's variables for every process.
 	Env Words `json:",omitempty"`
+	// Umask, if set, is that of the user's processes.
+	Umask *int `json:",omitempty"`
 	// Files are written as root.
 	Files []File
 	// Volumes are mount points to hand to the user while they are empty.
