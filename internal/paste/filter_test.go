@@ -77,8 +77,16 @@ func TestPastesAreReplaced(t *testing.T) {
 
 func TestRepliesAndOtherKeysFetchNothing(t *testing.T) {
 	cases := [][]any{
-		{"\x1b[118;5:3u"}, {"\x1b[118;6u"}, {"\x1b[107::118;5u"}, {"\x1b\x16"}, {"a\x16"}, {"/", "a", ".png"}, {"/etc/passwd"},
-		{pasteStart, "\x16", pasteEnd}, {pasteStart + "see /a.png" + pasteEnd}, {pasteStart + "/a.png"},
+		{"\x1b[118;5:3u"},
+		{"\x1b[118;6u"},
+		{"\x1b[107::118;5u"},
+		{"\x1b\x16"},
+		{"a\x16"},
+		{"/", "a", ".png"},
+		{"/etc/passwd"},
+		{pasteStart, "\x16", pasteEnd},
+		{pasteStart + "see /a.png" + pasteEnd},
+		{pasteStart + "/a.png"},
 		{pasteStart + "text ", "/a.png", pasteEnd},
 	}
 	for _, echo := range []string{"\x16", "\x1b[118;5u", "/a.png", pasteStart + "/a.png" + pasteEnd} {
