@@ -16,6 +16,8 @@ import (
 // Guard keeps the secret files hidden from one sandbox.
 type Guard struct {
 	Finder
+	// PartialCovers accepts a file that is hidden in only some spellings.
+	PartialCovers bool
 	// Notify tells the user something. Each message comes once.
 	Notify func(format string, args ...any)
 
@@ -34,7 +36,11 @@ func (g *Guard) Start(ctx context.Context) ([]remount.Mount, error) {
 	if err := g.makePlaceholders(ctx); err != nil {
 		return nil, err
 	}
-	return g.covers(ctx)
+	covers, exposed, err := g.covers(ctx)
+	if len(exposed) > 0 {
+		return nil, exposedError(exposed)
+	}
+	return covers, err
 }
 
 // Update returns the covers that the running sandbox needs after a change.
@@ -43,7 +49,11 @@ func (g *Guard) Update(ctx context.Context) ([]remount.Mount, error) {
 	for _, s := range before.Hidden {
 		g.told.Store(s.Origin, nil)
 	}
-	covers, err := g.covers(ctx)
+	covers, exposed, err := g.covers(ctx)
+	// A file that appears during a session has been readable already, so stopping the sandbox would not save it.
+	if len(exposed) > 0 {
+		g.tell("%v", exposedError(exposed))
+	}
 	for _, s := range g.current() {
 		// An editor's copies come and go, and so does a file while it is saved.
 		if _, known := g.told.Load(s.Origin); !known && !before.held(s) && len(originals(filepath.Base(s.Path))) == 0 {
@@ -78,22 +88,16 @@ func (g *Guard) Staged(ctx context.Context) []string {
 	return warnings
 }
 
-func (g *Guard) covers(ctx context.Context) ([]remount.Mount, error) {
+func (g *Guard) covers(ctx context.Context) (covers []remount.Mount, exposed []string, err error) {
 	found, err := g.scan(ctx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	g.mutex.Lock()
 	g.hidden = found.Hidden
 	g.mutex.Unlock()
-	var covers []remount.Mount
-	for _, s := range found.Hidden {
-		source := g.cover(s.Path, found.Hidden)
-		for _, target := range g.targets(s.Path, maxCovers-len(covers)) {
-			covers = append(covers, remount.Mount{Source: source, Target: target, ReadOnly: true})
-		}
-	}
-	return covers, nil
+	covers, exposed = g.coversFor(found.Hidden, ignoresCase(g.Tree.Root()))
+	return covers, exposed, nil
 }
 
 func (g *Guard) current() []secret {

@@ -89,3 +89,21 @@ func TestSpellings(t *testing.T) {
 	_, err := os.Stat(f.root + "/.Agentbox")
 	assert.Equal(t, err == nil, ignoresCase(f.root))
 }
+
+func TestAFileWithTooManySpellingsIsExposedUnlessAccepted(t *testing.T) {
+	f := newFixture(t)
+	hidden := []secret{{Path: filepath.Join(f.root, ".env")}, {Path: filepath.Join(f.root, ".env.production")}}
+	index, err := tree.Open(f.root, "", nil)
+	require.NoError(t, err)
+	guard := Guard{Finder: Finder{Tree: index, State: state.ProjectDir(f.state)}}
+
+	covers, exposed := guard.coversFor(hidden, true)
+	assert.Len(t, covers, 8+1)
+	assert.Equal(t, []string{".env.production"}, exposed)
+
+	_, exposed = guard.coversFor(hidden, false)
+	assert.Empty(t, exposed)
+	guard.PartialCovers = true
+	_, exposed = guard.coversFor(hidden, true)
+	assert.Empty(t, exposed)
+}

@@ -1,6 +1,7 @@
 package secretfiles
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/remount"
 )
 
 const (
@@ -17,29 +19,42 @@ const (
 	maxCovers = 1024
 )
 
-// targets returns the paths to cover for one file, within a number of mounts.
+// targets returns the paths to cover for one file, within a number of mounts, and whether they are all its spellings.
 //
 // A virtual machine's share of a disk that ignores letter case can treat each
 // spelling of a path as a file of its own, so each needs its own cover.
-func (g *Guard) targets(path string, room int) []string {
-	root := g.Tree.Root()
-	if !ignoresCase(root) {
-		return []string{path}
-	}
+func targets(root, path string, room int) (paths []string, complete bool) {
 	limit := min(maxSpellings, room)
 	if all := spellings(path, len(root), limit); all != nil {
-		return all
-	}
-	// The disk will not change, so once is enough.
-	if os.Mkdir(g.State.Path("secret-files", "told-"+shortHash(path)), 0o700) == nil {
-		g.tell("this disk ignores letter case, and %s has too many spellings to cover, so the sandbox may read it under another; "+
-			"move it out of the project, or give it a path of at most eight letters", g.relative(path))
+		return all, true
 	}
 	// Some shares tell apart only the spellings of a file's own name.
 	if own := spellings(path, len(filepath.Dir(path)), limit); own != nil {
-		return own
+		return own, false
 	}
-	return []string{path}
+	return []string{path}, false
+}
+
+// coversFor returns the covers for the hidden files, and the files that stay readable under some spelling.
+func (g *Guard) coversFor(hidden []secret, anyCase bool) (covers []remount.Mount, exposed []string) {
+	for _, s := range hidden {
+		source, paths, complete := g.cover(s.Path, hidden), []string{s.Path}, true
+		if anyCase {
+			paths, complete = targets(g.Tree.Root(), s.Path, maxCovers-len(covers))
+		}
+		if !complete && !g.PartialCovers {
+			exposed = append(exposed, g.relative(s.Path))
+		}
+		for _, path := range paths {
+			covers = append(covers, remount.Mount{Source: source, Target: path, ReadOnly: true})
+		}
+	}
+	return covers, exposed
+}
+
+func exposedError(paths []string) error {
+	return fmt.Errorf("this disk ignores letter case, and a path of more than eight letters cannot be hidden in every spelling: %s; "+
+		"move such files out of the project, or accept that by setting x-agentbox.partial_covers to true in .agentbox/local.yml", strings.Join(paths, ", "))
 }
 
 // ignoresCase looks for a spelling of .agentbox that opens but is not listed. Inode numbers would not tell: a share may give each spelling its own.

@@ -19,9 +19,10 @@ import (
 func Decode(extension any) (Settings, error) {
 	s := Settings{Network: Network{Mode: Allowlist}}
 	err := fields(map[string]decoder{
-		"packages":    list(&s.Packages, debianPackage),
-		"sudo":        one(&s.Sudo, boolean),
-		"host_caches": one(&s.HostCaches, boolean),
+		"packages":       list(&s.Packages, debianPackage),
+		"sudo":           one(&s.Sudo, boolean),
+		"partial_covers": one(&s.PartialCovers, boolean),
+		"host_caches":    one(&s.HostCaches, boolean),
 		"network": fields(map[string]decoder{
 			"mode":       one(&s.Network.Mode, mode),
 			"allow":      list(&s.Network.Allow, checked(netrule.ParseRule)),

@@ -10,6 +10,8 @@ type Settings struct {
 	Packages []string `yaml:"packages,omitempty"`
 	// Sudo lets sessions become root.
 	Sudo bool `yaml:"sudo"`
+	// PartialCovers starts a sandbox although a secret file cannot be hidden in every letter case.
+	PartialCovers bool `yaml:"partial_covers,omitempty"`
 	// HostCaches lets the sandbox read the host's package caches.
 	HostCaches bool    `yaml:"host_caches"`
 	Network    Network `yaml:"network"`

@@ -34,7 +34,7 @@ func (s *supervisor) planCovers(list func(*secretfiles.Guard, context.Context) (
 		return err
 	}
 	finder := secretfiles.Finder{Tree: s.tree, Patterns: patterns, State: s.State.Project(s.Project.ID)}
-	s.hidden = hiddenFiles{Guard: &secretfiles.Guard{Finder: finder, Notify: s.notify}, taken: map[string]bool{}}
+	s.hidden = hiddenFiles{Guard: &secretfiles.Guard{Finder: finder, Notify: s.notify, PartialCovers: s.spec.Settings.PartialCovers}, taken: map[string]bool{}}
 	for _, mount := range s.spec.Service.Volumes {
 		s.hidden.taken[path.Clean(mount.Target)] = true
 	}

@@ -121,6 +121,8 @@ func (a *audit) settings(own model) {
 		case value == nil || value == false:
 		case key == "sudo":
 			a.grant(owner, "lets its programs become root (sudo)")
+		case key == "partial_covers":
+			a.grant(owner, "may read a hidden file under another letter case (partial_covers)")
 		case key == "host_caches":
 			a.grant(owner, "reads the host's package caches, private packages included (host_caches)")
 		case key == "packages":
