@@ -15,9 +15,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
 	"github.com/agentbox-cli/agentbox/internal/hostgit"
+	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/statcache"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
@@ -27,10 +29,16 @@ const (
 	maxMade = 100_000
 )
 
-// History is the record for one project. Its caller lets one process use it at a time.
+// History is the record that a project and its worktrees share, as one of them uses it.
 type History struct {
 	State state.ProjectDir
 	Root  string
+	id    string
+}
+
+// Of returns a project's history.
+func Of(st state.Dir, p project.Project) History {
+	return History{State: st.Project(p.Main().ID), Root: p.Root, id: p.ID}
 }
 
 type record struct {
@@ -44,21 +52,49 @@ type record struct {
 
 func (h History) file(name string) string { return h.State.Path("guard", name) }
 
-// NoteHost credits what is new to the host. Call it before the first sandbox starts.
-func (h History) NoteHost(ctx context.Context) error {
-	if _, err := os.Lstat(h.file("commits-unsettled")); err == nil {
-		return h.NoteSandbox(ctx)
+// unsettled holds a file for each project whose sandboxes may have made commits that are not recorded yet.
+func (h History) unsettled() string { return h.file("unsettled") }
+
+func (h History) locked(work func() error) error {
+	lock := flock.New(h.file("commits.lock"))
+	if err := errors.Join(os.MkdirAll(h.unsettled(), 0o700), lock.Lock()); err != nil {
+		return err
 	}
-	return h.note(ctx, func(r *record, fresh []hostgit.ObjectID) error {
-		r.Trusted = newestFirst(fresh, r.Trusted, maxTips)
-		return nil
+	defer lock.Close()
+	return work()
+}
+
+// NoteHost credits what is new to the host, unless a sandbox may have made it. Call it before the project's first sandbox starts.
+func (h History) NoteHost(ctx context.Context) error {
+	return h.locked(func() error {
+		others, err := os.ReadDir(h.unsettled())
+		if err := errors.Join(err, os.WriteFile(filepath.Join(h.unsettled(), h.id), nil, 0o600)); err != nil {
+			return err
+		}
+		if len(others) > 0 {
+			return h.creditSandbox(ctx)
+		}
+		return h.note(ctx, func(r *record, fresh []hostgit.ObjectID) error {
+			r.Trusted = newestFirst(fresh, r.Trusted, maxTips)
+			return nil
+		})
 	})
 }
 
-// NoteSandbox credits what is new to the sandboxes. Call it after the last one ended.
+// NoteSandbox credits what is new to the sandboxes. Call it after the project's last one ended.
 // After a failure, NoteHost trusts nothing until this has been made up for.
 func (h History) NoteSandbox(ctx context.Context) error {
-	err := h.note(ctx, func(r *record, fresh []hostgit.ObjectID) error {
+	return h.locked(func() error {
+		err := h.creditSandbox(ctx)
+		if err == nil {
+			_ = os.Remove(filepath.Join(h.unsettled(), h.id)) // one that stays only trusts less
+		}
+		return err
+	})
+}
+
+func (h History) creditSandbox(ctx context.Context) error {
+	return h.note(ctx, func(r *record, fresh []hostgit.ObjectID) error {
 		var revisions []byte
 		for _, id := range fresh {
 			revisions = fmt.Appendf(revisions, "%s\n", id)
@@ -70,11 +106,6 @@ func (h History) NoteSandbox(ctx context.Context) error {
 		r.Made = newestFirst(made, r.Made, maxMade)
 		return err
 	})
-	if err != nil {
-		return errors.Join(err, os.WriteFile(h.file("commits-unsettled"), nil, 0o600))
-	}
-	_ = os.Remove(h.file("commits-unsettled"))
-	return nil
 }
 
 // note calls credit with the tips that are new since the last look. While the refs are unchanged it runs no process.

@@ -32,6 +32,7 @@ type Guard struct {
 	root  string
 	// backups receives a file that an accepted one replaces.
 	backups string
+	history provenance.History
 
 	mutex sync.Mutex
 	book  book
@@ -45,7 +46,10 @@ type Guard struct {
 // New returns the project's guard.
 func New(st state.Dir, p project.Project) *Guard {
 	dir := st.Project(p.ID)
-	return &Guard{state: dir, root: p.Root, backups: st.Backups(), book: book{dir: dir.Path("guard")}, parsed: map[digest][]gitconfig.Entry{}}
+	return &Guard{
+		state: dir, root: p.Root, backups: st.Backups(), history: provenance.Of(st, p),
+		book: book{dir: dir.Path("guard")}, parsed: map[digest][]gitconfig.Entry{},
+	}
 }
 
 // Sandbox describes the sandbox that is about to start.
@@ -101,7 +105,7 @@ func (g *Guard) record(ctx context.Context, box Sandbox, user gitconfig.Links, m
 		Git:      g.readGitScope(ctx, user),
 		Mounted:  inodesOf(mounts),
 	})
-	if err := g.history().NoteHost(ctx); err != nil && !errors.Is(err, hostgit.ErrNoGit) {
+	if err := g.history.NoteHost(ctx); err != nil && !errors.Is(err, hostgit.ErrNoGit) {
 		log.Print(err) // no commit is trusted that was not before
 	}
 	found := g.scan(adopting)
@@ -184,13 +188,11 @@ func (g *Guard) finish(ctx context.Context) error {
 		return err
 	}
 	g.removePlaceholders()
-	if err := g.history().NoteSandbox(ctx); err != nil && !errors.Is(err, hostgit.ErrNoGit) {
+	if err := g.history.NoteSandbox(ctx); err != nil && !errors.Is(err, hostgit.ErrNoGit) {
 		log.Print(err)
 	}
 	return os.Remove(g.book.path(openMarker))
 }
-
-func (g *Guard) history() provenance.History { return provenance.History{State: g.state, Root: g.root} }
 
 func (g *Guard) noneRunning() bool {
 	probe := flock.New(g.book.path("running"))

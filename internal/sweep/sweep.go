@@ -103,7 +103,7 @@ func (g *Guard) settle(ctx context.Context, found *scan, suspects map[string]sus
 		ctx, cancel = context.WithTimeout(ctx, 2*time.Second)
 		defer cancel()
 	}
-	vouched := g.history().Vouch(ctx, files)
+	vouched := g.history.Vouch(ctx, files)
 	var findings []Finding
 	var errs []error
 	for _, path := range slices.Sorted(maps.Keys(suspects)) {
