@@ -73,6 +73,9 @@ func TestAWorktreeMadeBesideARunningSandboxIsOutOfItsReach(t *testing.T) {
 	t.Parallel()
 	p := harness.New(t).Init().GitInit()
 	held := p.Hold()
+	p.Sh("git switch -qc planted; echo run > .envrc; git add .envrc; git commit -qm Plant; git switch -q main").OK()
+	assert.Contains(t, p.Agentbox("run", "--worktree", "a", "git", "checkout", "planted", "--", ".envrc").Stderr, "set aside",
+		"another checkout's sandbox made that commit")
 	result := p.Agentbox("run", "--worktree", "a", "--", "bash", "-ec", "echo '# mine' >> .agentbox/local.yml; pwd")
 	root := result.OK()
 	assert.NotContains(t, result.Stderr, "set aside")

@@ -67,6 +67,8 @@ func (p Project) Prepare(st state.Dir) error {
 				return err
 			}
 		}
+	} else if err := os.Remove(dir.WorktreeOf()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
 	return os.MkdirAll(dir.Home(), 0o700)
 }

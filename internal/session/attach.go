@@ -49,7 +49,7 @@ func Attach(ctx context.Context, box Sandbox, process sandbox.Process, streams u
 	defer stopInput()
 	go func() {
 		if s.terminal.typed {
-			input = &untilDetachKey{keys: input}
+			input = s.withImages(&untilDetachKey{keys: input})
 		}
 		if err := box.Input(ctx, wire.Input{PID: process.PID(), KeepOpen: true}, endOnError{input}); err == nil && s.terminal.typed {
 			leave()

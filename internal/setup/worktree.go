@@ -12,6 +12,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/sandbox"
 	"github.com/agentbox-cli/agentbox/internal/secretfiles"
+	"github.com/agentbox-cli/agentbox/internal/sweep"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 	"github.com/agentbox-cli/agentbox/internal/worktree"
 )
@@ -35,6 +36,8 @@ func (w Workflow) RemoveWorktree(ctx context.Context, p project.Project, name st
 	if err != nil {
 		return err
 	}
+	// After a crash, this records the sandbox's commits as such. What it sets aside goes with the folder.
+	_, _ = sweep.New(w.State, tree.Project).Recover(ctx)
 	branch, err := tree.Remove(ctx, w.State)
 	if err != nil {
 		return fmt.Errorf("cannot remove the worktree %s: %w", name, err)

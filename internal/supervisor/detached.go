@@ -121,6 +121,10 @@ func (c *client) follow(stream *wire.Stream, id string) error {
 	if err != nil {
 		return err
 	}
+	// It is not counted: the visit is for its pastes, and its answers at the end.
+	c.turn.Lock()
+	c.visit = h.client.visit
+	c.turn.Unlock()
 	// A viewer that does not read must not hold up the sandbox's end.
 	defer context.AfterFunc(c.ctx, func() { _ = stream.SetWriteDeadline(time.Now().Add(time.Second)) })()
 	left := h.terminal.show(stream)
@@ -134,7 +138,7 @@ func (c *client) follow(stream *wire.Stream, id string) error {
 	}
 }
 
-// collect gives the end of a detached session to the client that saw it, which may then answer its questions.
+// collect gives the end of a detached session to the client that saw it.
 func (c *client) collect(id string) (*wire.Farewell, error) {
 	h, err := c.findHeld(id)
 	if err != nil {
@@ -143,11 +147,8 @@ func (c *client) collect(id string) (*wire.Farewell, error) {
 	select {
 	case <-h.exited:
 		<-h.done
+		return &h.farewell, nil
 	default:
 		return nil, nil
 	}
-	c.turn.Lock()
-	defer c.turn.Unlock()
-	c.visit = h.client.visit
-	return &h.farewell, nil
 }
