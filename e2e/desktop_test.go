@@ -146,6 +146,14 @@ func TestPastedImagesReachTheAgent(t *testing.T) {
 	assert.Equal(t, piped, p.WithStdin(piped).Run("cat").OK())
 	assert.Equal(t, "3", p.Sh("ls /tmp/agentbox-images | wc -l").OK())
 
+	p.Terminal("run", "--detach", "--", "mine").Wait().OK()
+	attached := p.Terminal("attach")
+	attached.Expect("ready")
+	p.Write("~/types", "image/png\n")
+	attached.Send("\x16")
+	attached.Expect(start)
+	assert.Equal(t, png+"copied", content(attached.Expect(end)))
+
 	agent.Signal(syscall.SIGTERM)
 	agent.Expect("your paste copied " + p.Path("~/my shot.png"))
 }

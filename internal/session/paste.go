@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/agentbox-cli/agentbox/internal/paste"
 	"github.com/agentbox-cli/agentbox/internal/ui"
@@ -23,7 +24,7 @@ func (s *session) withImages(input io.Reader) io.Reader {
 		return input
 	}
 	return paste.Filter(input, func(text []byte) string {
-		paths, err := box.Paste(s.ctx, wire.Paste{PID: s.process.PID(), Text: text})
+		paths, err := box.Paste(s.ctx, wire.Paste{PID: s.process.PID(), Text: text, HostEnv: os.Environ()})
 		if errors.As(err, new(*wire.RemoteError)) {
 			fmt.Fprintf(s.terminal.streams.Err, "\r\nagentbox: %s\r\n", ui.OneLine(err.Error())) // the terminal is raw
 		}

@@ -26,23 +26,20 @@ const (
 // paste copies in the images that the user pasted, and returns their paths inside.
 // Only the CLI can call it, for what it saw the user do: the guest has no such call.
 func (c *client) paste(request wire.Paste) (string, error) {
-	c.turn.Lock()
-	v := c.visit
-	c.turn.Unlock()
-	if v == nil {
+	if !c.hasStarted() || c.startErr != nil {
 		return "", nil
 	}
 	ctx, cancel := context.WithTimeout(c.ctx, pastePatience)
 	defer cancel()
 	if len(request.Text) > 0 {
-		return c.pasteFiles(ctx, v, string(request.Text))
+		return c.pasteFiles(ctx, string(request.Text))
 	}
 	// To a shell or an editor, Ctrl-V means something else.
 	var toAgent bool
 	if err := c.guest.Call(ctx, wire.OpAgentInFront, request.PID, &toAgent); err != nil || !toAgent {
 		return "", err
 	}
-	image, err := hostimage.Clipboard(ctx, c.Project.Root, v.hostEnv)
+	image, err := hostimage.Clipboard(ctx, c.Project.Root, request.HostEnv)
 	if errors.Is(err, hostimage.ErrNone) {
 		return "", nil
 	} else if err != nil {
@@ -51,7 +48,7 @@ func (c *client) paste(request wire.Paste) (string, error) {
 	return c.copyIn(ctx, image)
 }
 
-func (c *client) pasteFiles(ctx context.Context, v *visit, text string) (string, error) {
+func (c *client) pasteFiles(ctx context.Context, text string) (string, error) {
 	var paths []string
 	copied := false
 	for _, file := range hostimage.Dropped(text, c.host.User.Home) {
@@ -69,13 +66,24 @@ func (c *client) pasteFiles(ctx context.Context, v *visit, text string) (string,
 			return "", err
 		}
 		// A sandbox may be able to put a path on the clipboard, so the user learns which files went in.
-		v.notify("your paste copied %s into the sandbox", ui.OneLine(file))
+		c.tellAtEnd("your paste copied %s into the sandbox", ui.OneLine(file))
 		paths, copied = append(paths, inside), true
 	}
 	if !copied {
 		return "", nil
 	}
 	return strings.Join(paths, " "), nil
+}
+
+// tellAtEnd keeps a notice for the end of this client's session. One that views a detached session has none of its own.
+func (c *client) tellAtEnd(format string, args ...any) {
+	c.turn.Lock()
+	defer c.turn.Unlock()
+	if c.visit != nil {
+		c.visit.notify(format, args...)
+	} else {
+		c.notify(format, args...)
+	}
 }
 
 func (c *client) copyIn(ctx context.Context, image hostimage.Image) (string, error) {

@@ -12,4 +12,6 @@ type Paste struct {
 	PID int
 	// Text is what was pasted. It is empty for Ctrl-V.
 	Text []byte
+	// HostEnv names the display of that terminal, which after `attach` need not be the one that the session started on.
+	HostEnv Words
 }
