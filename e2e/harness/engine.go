@@ -48,6 +48,12 @@ func (p *Project) Volumes() []string {
 	return strings.Fields(Docker(p.t, "volume", "ls", "--quiet", p.labelFilter()))
 }
 
+// Networks lists the ids of the project's networks.
+func (p *Project) Networks() []string {
+	p.t.Helper()
+	return strings.Fields(Docker(p.t, "network", "ls", "--quiet", p.labelFilter()))
+}
+
 // Inspect applies a `docker inspect` format, such as {{json .Mounts}}, to the project's newest container.
 func (p *Project) Inspect(format string) string {
 	p.t.Helper()
@@ -80,7 +86,7 @@ func (p *Project) Sandboxes() []Sandbox {
 	return sandboxes
 }
 
-// removeSandboxes ends the project's supervisors and removes its containers and volumes. Images are shared, and stay.
+// removeSandboxes ends the project's supervisors and removes its containers, networks and volumes. Images are shared, and stay.
 func (p *Project) removeSandboxes() {
 	if sockets, _ := filepath.Glob(p.Path("~/.agentbox/run/" + p.ID() + "/*.sock")); len(sockets) > 0 {
 		var sandboxes []Sandbox
@@ -95,6 +101,10 @@ func (p *Project) removeSandboxes() {
 		// Either removal fails while the engine is at it already, hence the next round.
 		if containers := p.Containers(); len(containers) > 0 {
 			_ = exec.Command("docker", append([]string{"rm", "--force", "--volumes"}, containers...)...).Run()
+			return false
+		}
+		if networks := p.Networks(); len(networks) > 0 {
+			_ = exec.Command("docker", append([]string{"network", "rm"}, networks...)...).Run()
 			return false
 		}
 		volumes := p.Volumes()

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/services"
 	"github.com/agentbox-cli/agentbox/internal/sweep"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
@@ -113,6 +114,9 @@ func itemsAt(p project.Project, items []sweep.Item, paths []string) ([]sweep.Ite
 func (a *app) sweepAfterCrash(cmd *cobra.Command) {
 	if cmd.Hidden { // completion, and the supervisor itself
 		return
+	}
+	if err := services.Recover(cmd.Context(), a.state); err != nil {
+		a.Notice("%v", err)
 	}
 	p, err := a.project()
 	if err != nil {

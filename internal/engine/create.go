@@ -29,18 +29,11 @@ func (e *Engine) Create(ctx context.Context, project *types.Project, serviceName
 	}
 	alone = alone.WithoutUnnecessaryResources()
 	service := alone.Services[serviceName]
-	service.CustomLabels = types.Labels{
-		api.ProjectLabel:    project.Name,
-		api.ServiceLabel:    serviceName,
-		api.VersionLabel:    api.ComposeVersion,
-		api.WorkingDirLabel: project.WorkingDir,
-		api.OneoffLabel:     "True",
-	}
+	service.CustomLabels = composeLabels(project, serviceName, "True")
 	alone.Services[serviceName] = service
 
 	creator := &sandboxCreator{APIClient: e.api, ahead: ahead}
-	keepVolumes := compose.WithPrompt(func(string, bool) (bool, error) { return false, nil })
-	err = compose.NewComposeService(sandboxCLI{e.cli, creator}, keepVolumes).Create(ctx, alone, api.CreateOptions{IgnoreOrphans: true, QuietPull: true})
+	err = e.compose(creator).Create(ctx, alone, api.CreateOptions{IgnoreOrphans: true, QuietPull: true})
 	if err == nil && creator.id == "" {
 		err = fmt.Errorf("service %s makes no container", serviceName)
 	}
@@ -54,6 +47,22 @@ func (e *Engine) Create(ctx context.Context, project *types.Project, serviceName
 		return "", fmt.Errorf("cannot create the sandbox: %w", err)
 	}
 	return creator.id, nil
+}
+
+func composeLabels(project *types.Project, service, oneOff string) types.Labels {
+	return types.Labels{
+		api.ProjectLabel:    project.Name,
+		api.ServiceLabel:    service,
+		api.VersionLabel:    api.ComposeVersion,
+		api.WorkingDirLabel: project.WorkingDir,
+		api.OneoffLabel:     oneOff,
+	}
+}
+
+// compose never agrees to delete a volume whose config changed.
+func (e *Engine) compose(through client.APIClient) api.Compose {
+	keepVolumes := compose.WithPrompt(func(string, bool) (bool, error) { return false, nil })
+	return compose.NewComposeService(sandboxCLI{e.cli, through}, keepVolumes)
 }
 
 // sandboxCLI gives Compose the wrapped client, and a Docker config without

@@ -42,6 +42,8 @@ func (e *Engine) Remount(ctx context.Context, id, guest string, binds []Bind) er
 	argv := []string{wire.GuestPath, wire.RemountMode, "1"}
 	if !sandbox.HostConfig.PidMode.IsPrivate() {
 		host.PidMode, argv[2] = "host", strconv.Itoa(sandbox.State.Pid)
+	} else if sandbox.Config.Labels[LabelRole] == RoleService {
+		argv[2] = wire.RemountService
 	}
 	for _, bind := range binds {
 		source := ""

@@ -107,6 +107,11 @@ func connect(stream *wire.Stream, port uint16) error {
 	if err != nil {
 		return fmt.Errorf("nothing listens on port %d in the sandbox: %w", port, err)
 	}
+	return join(stream, conn)
+}
+
+// join tells the caller that conn is open, and then carries its bytes.
+func join(stream *wire.Stream, conn net.Conn) error {
 	if err := wire.Send(stream, wire.KindReply, nil); err != nil {
 		wire.Abort(conn)
 		return err

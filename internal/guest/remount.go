@@ -62,8 +62,7 @@ func newGraft(mode, quotedSource, quotedTarget string) (graft, error) {
 	return g, err
 }
 
-// enterSandbox moves this thread for good, and leaves it in the helper's own /proc, since the sandbox's is not to be trusted.
-func enterSandbox(pid string) error {
+func checkGuest(pid string) error {
 	self, selfErr := os.Stat("/proc/self/exe")
 	first, firstErr := os.Stat("/proc/" + pid + "/exe")
 	if err := errors.Join(selfErr, firstErr); err != nil {
@@ -72,6 +71,16 @@ func enterSandbox(pid string) error {
 	// An update may have replaced the guest's file, but then it still runs under that name.
 	if name, _ := os.Readlink("/proc/" + pid + "/exe"); !os.SameFile(self, first) && !strings.HasPrefix(name, wire.GuestPath) {
 		return fmt.Errorf("process %s is not its guest", pid)
+	}
+	return nil
+}
+
+// enterSandbox moves this thread for good, and leaves it in the helper's own /proc, since the sandbox's is not to be trusted.
+func enterSandbox(pid string) error {
+	if pid == wire.RemountService {
+		pid = "1"
+	} else if err := checkGuest(pid); err != nil {
+		return err
 	}
 	runtime.LockOSThread()
 	proc, err := unix.Open("/proc", unix.O_PATH, 0)

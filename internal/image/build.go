@@ -60,7 +60,11 @@ func (r Recipe) Ensure(ctx context.Context, e *engine.Engine, options Options) e
 	}
 	lock := flock.New(options.State.Cache("builds", strings.TrimPrefix(r.Tag, Repository+":")))
 	defer lock.Close()
-	return showing(ctx, options.Streams, "building the sandbox's image", func(log io.Writer) error {
+	title := "building the sandbox's image"
+	if r.service != "" {
+		title = "building the image of service " + r.service
+	}
+	return showing(ctx, options.Streams, title, func(log io.Writer) error {
 		if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package image
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -42,6 +43,8 @@ type Recipe struct {
 	inputs   *inputs
 	platform string
 	base     *Recipe
+	// service is empty for a sandbox's image.
+	service string
 }
 
 // inputs is all that a build reads. It holds no path of the host, so that projects share images.
@@ -67,12 +70,12 @@ func Plan(cfg project.Config, service types.ServiceConfig, s settings.Settings) 
 	case build == nil:
 		return Recipe{}, errors.New("service agentbox has neither `build` nor `image`: run `agentbox init` to restore the core file")
 	case len(build.Secrets)+len(build.SSH)+len(build.AdditionalContexts) > 0:
-		return Recipe{}, errors.New("service agentbox cannot be built with `secrets`, `ssh` or `additional_contexts`; build the image yourself, and name it as `image`")
+		return Recipe{}, fmt.Errorf("service %s cannot be built with `secrets`, `ssh` or `additional_contexts`; build the image yourself, and name it as `image`", service.Name)
 	}
 	// The last match, since the project itself may lie below a folder of that name.
 	parts := strings.Split("/"+filepath.ToSlash(build.Context)+"/", "/"+project.ConfigDirName+"/")
 	if len(parts) == 1 {
-		return Recipe{}, fmt.Errorf("the build context of service agentbox is %s; move what the build needs into %s, since it never sees the project", build.Context, project.ConfigDirName)
+		return Recipe{}, fmt.Errorf("the build context of service %s is %s; move what the build needs into %s, since it never sees the project", service.Name, build.Context, project.ConfigDirName)
 	}
 	context := contextOf(cfg, parts[len(parts)-1])
 	in := &inputs{
@@ -105,6 +108,22 @@ func Plan(cfg project.Config, service types.ServiceConfig, s settings.Settings) 
 	in.Args[baseArg], in.Pull = &base.Tag, false
 	recipe := in.recipe(&base)
 	recipe.Managed = true
+	return recipe, err
+}
+
+// PlanService is Plan for a service beside the sandbox. Its build has the host's network, as the sandbox's has.
+func PlanService(cfg project.Config, service types.ServiceConfig, s settings.Settings) (Recipe, error) {
+	if service.Build != nil {
+		build := *service.Build
+		build.Network = cmp.Or(build.Network, "host")
+		// An inline Dockerfile seldom names a context, and gets the project by default.
+		if build.DockerfileInline != "" && !strings.Contains(build.Context+"/", "/"+project.ConfigDirName+"/") {
+			build.Context = project.ConfigDirName
+		}
+		service.Build = &build
+	}
+	recipe, err := Plan(cfg, service, s)
+	recipe.service = service.Name
 	return recipe, err
 }
 

@@ -9,8 +9,8 @@ import (
 	"net"
 	"slices"
 	"sync"
-	"time"
 
+	"github.com/agentbox-cli/agentbox/internal/daemon"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
@@ -79,22 +79,9 @@ func (f *Forwarder) add(request Request, asked int) (_ wire.Port, isNew bool, _ 
 	added := &forward{listeners: listeners, conns: map[net.Conn]struct{}{}}
 	f.open[port] = added
 	for _, listener := range listeners {
-		go f.accept(listener, port, added)
+		go daemon.Accept(listener, func(conn net.Conn) { go f.serve(conn, port, added) })
 	}
 	return port, true, nil
-}
-
-func (f *Forwarder) accept(listener net.Listener, port wire.Port, owner *forward) {
-	for {
-		switch conn, err := listener.Accept(); {
-		case errors.Is(err, net.ErrClosed):
-			return
-		case err != nil:
-			time.Sleep(100 * time.Millisecond) // out of descriptors, for now
-		default:
-			go f.serve(conn, port, owner)
-		}
-	}
 }
 
 func (f *Forwarder) serve(conn net.Conn, port wire.Port, owner *forward) {

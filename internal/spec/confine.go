@@ -31,7 +31,7 @@ func GuestCapabilities() (names []string, mask uint64) {
 
 // Confine adds what makes the service a sandbox. It reads and writes no file.
 func (s *Spec) Confine(host Host) error {
-	steps := []func(Host) error{s.runGuest, s.limitPowers, s.limitResources, s.closeNetwork, s.mount, s.inlineFiles, s.label}
+	steps := []func(Host) error{s.runGuest, s.limitPowers, s.limitResources, s.closeNetwork, s.mount, s.inlineFiles, s.label, s.confineServices}
 	for _, step := range steps {
 		if err := step(host); err != nil {
 			return err
@@ -58,15 +58,9 @@ func (s *Spec) limitPowers(host Host) error {
 	if s.Service.Privileged {
 		return nil
 	}
-	asked := func(name string) bool {
-		return slices.ContainsFunc(s.Service.CapAdd, func(added string) bool {
-			added = strings.TrimPrefix(strings.ToUpper(added), "CAP_")
-			return added == name || added == "ALL"
-		})
-	}
 	s.Service.CapDrop = []string{"ALL"}
 	for _, name := range slices.Sorted(maps.Keys(guestCapabilities)) {
-		if !asked(name) && (name != "NET_ADMIN" || !s.HasOwnNetwork()) {
+		if !addsCapability(s.Service, name) && (name != "NET_ADMIN" || !s.HasOwnNetwork()) {
 			s.Service.CapAdd = append(s.Service.CapAdd, name)
 			s.Boot.GuestCapabilities |= 1 << guestCapabilities[name]
 		}
@@ -81,16 +75,32 @@ func (s *Spec) limitPowers(host Host) error {
 	return nil
 }
 
-// limitResources leaves a quarter of the engine's memory to everything else.
+func addsCapability(service types.ServiceConfig, name string) bool {
+	return slices.ContainsFunc(service.CapAdd, func(added string) bool {
+		added = strings.TrimPrefix(strings.ToUpper(added), "CAP_")
+		return added == name || added == "ALL"
+	})
+}
+
 func (s *Spec) limitResources(host Host) error {
 	const sharedMemory = 1 << 30 // Docker's 64 MB crashes browsers under test; only what is used counts
 	s.Service.ShmSize = cmp.Or(s.Service.ShmSize, sharedMemory)
-	deploy := s.Service.Deploy
-	chosen := s.Service.MemLimit != 0 || deploy != nil && deploy.Resources.Limits != nil && deploy.Resources.Limits.MemoryBytes != 0
-	if !chosen && host.Engine.LimitsMemory {
-		s.Service.MemLimit = types.UnitBytes(host.Engine.Memory / 4 * 3)
-	}
+	limitMemory(&s.Service, host)
 	return nil
+}
+
+// limitMemory leaves a quarter of the engine's memory to everything else.
+func limitMemory(service *types.ServiceConfig, host Host) {
+	if host.Engine.LimitsMemory && service.MemLimit == 0 && deployLimits(*service).MemoryBytes == 0 {
+		service.MemLimit = types.UnitBytes(host.Engine.Memory / 4 * 3)
+	}
+}
+
+func deployLimits(service types.ServiceConfig) types.Resource {
+	if service.Deploy == nil || service.Deploy.Resources.Limits == nil {
+		return types.Resource{}
+	}
+	return *service.Deploy.Resources.Limits
 }
 
 // HasOwnNetwork reports whether the sandbox has a network of the engine's, which bypasses the supervisor.
@@ -117,13 +127,19 @@ func (s *Spec) closeNetwork(Host) error {
 	return nil
 }
 
+func labelled(labels types.Labels, owner project.Project) types.Labels {
+	merged := types.Labels{}
+	maps.Copy(merged, labels)
+	merged[engine.LabelProject], merged[engine.LabelPath] = owner.ID, owner.Root
+	return merged
+}
+
+// Labels returns a copy of labels with the project's, and with a role.
+func (s *Spec) Labels(labels types.Labels, role string) types.Labels {
+	return labelled(labels, s.Project).Add(engine.LabelRole, role)
+}
+
 func (s *Spec) label(Host) error {
-	labelled := func(labels types.Labels, owner project.Project) types.Labels {
-		merged := types.Labels{}
-		maps.Copy(merged, labels)
-		merged[engine.LabelProject], merged[engine.LabelPath] = owner.ID, owner.Root
-		return merged
-	}
 	s.Service.Labels = labelled(s.Service.Labels, s.Project)
 	for name, volume := range s.model.Volumes {
 		if !volume.External {

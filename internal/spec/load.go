@@ -27,6 +27,8 @@ type Spec struct {
 	// Boot and Ports are what the guest and the supervisor do in the engine's place. Confine fills them.
 	Boot  wire.Boot
 	Ports []types.ServicePortConfig
+	// Services describes the other services. Confine fills it too.
+	Services Services
 
 	model *types.Project
 }

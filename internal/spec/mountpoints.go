@@ -18,11 +18,20 @@ func (s *Spec) MakeMountPoints(host Host) error {
 	if err := errors.Join(os.MkdirAll(host.State.Bin(), 0o755), os.MkdirAll(home, 0o700)); err != nil {
 		return err
 	}
+	return makeMountPoints(s.Service.Volumes, home)
+}
+
+func mountsByTarget(mounts []types.ServiceVolumeConfig) map[string]types.ServiceVolumeConfig {
 	byTarget := map[string]types.ServiceVolumeConfig{}
-	for _, mount := range s.Service.Volumes {
+	for _, mount := range mounts {
 		byTarget[path.Clean(mount.Target)] = mount
 	}
-	for _, mount := range s.Service.Volumes {
+	return byTarget
+}
+
+func makeMountPoints(mounts []types.ServiceVolumeConfig, home string) error {
+	byTarget := mountsByTarget(mounts)
+	for _, mount := range mounts {
 		isDir := true
 		if mount.Type == types.VolumeTypeBind {
 			info, err := os.Stat(mount.Source)

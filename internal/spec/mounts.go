@@ -37,16 +37,20 @@ func (s *Spec) HasMount(target string) bool {
 	return slices.ContainsFunc(s.Service.Volumes, func(mount types.ServiceVolumeConfig) bool { return path.Clean(mount.Target) == target })
 }
 
-func (s *Spec) mount(host Host) error {
-	for i, mount := range s.Service.Volumes {
-		// Docker would create a missing source as root's. Relabelling needs the older API.
+// neverCreateSources keeps Docker from making a missing source as root's. Relabelling needs the older API, which does.
+func neverCreateSources(mounts []types.ServiceVolumeConfig) {
+	for i, mount := range mounts {
 		if mount.Type == types.VolumeTypeBind && (mount.Bind == nil || mount.Bind.SELinux == "") {
 			if mount.Bind == nil {
-				s.Service.Volumes[i].Bind = &types.ServiceVolumeBind{}
+				mounts[i].Bind = &types.ServiceVolumeBind{}
 			}
-			s.Service.Volumes[i].Bind.CreateHostPath = false
+			mounts[i].Bind.CreateHostPath = false
 		}
 	}
+}
+
+func (s *Spec) mount(host Host) error {
+	neverCreateSources(s.Service.Volumes)
 	s.AddMounts(
 		Bind(host.Guest, wire.GuestPath, true),
 		Bind(host.State.Bin(), wire.BinPath, true),

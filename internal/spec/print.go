@@ -22,6 +22,11 @@ func (s *Spec) Render(asJSON bool) ([]byte, error) {
 	service.Ports = append(service.Ports, s.Ports...)
 	model.Services = maps.Clone(model.Services)
 	model.Services[ServiceName] = service
+	for name, ports := range s.Services.Ports {
+		other := model.Services[name]
+		other.Ports = ports
+		model.Services[name] = other
+	}
 	if !asJSON {
 		return model.WithoutUnnecessaryResources().MarshalYAML()
 	}

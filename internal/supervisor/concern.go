@@ -31,6 +31,7 @@ type concern struct {
 // constructors run side by side while the container starts, before anything runs in it.
 var constructors = []func(*supervisor) (concern, error){
 	checkpoints,
+	sharedServices, // first, so that it ends last: services may take seconds to stop
 	timeZone,
 	publishedPorts,
 	secretFiles,

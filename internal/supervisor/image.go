@@ -33,9 +33,11 @@ func (s *supervisor) ensureImage(streams ui.Streams) error {
 	if !s.image.Managed && len(s.spec.Settings.Packages) > 0 {
 		streams.Notice("x-agentbox.packages is not installed in an image of your own; start its Dockerfile with `ARG AGENTBOX_IMAGE` and `FROM $AGENTBOX_IMAGE`")
 	}
-	return s.image.Ensure(s.ctx, s.engine, image.Options{
-		Rebuild: s.Build == launch.BuildAlways, NoCache: s.Build == launch.BuildNoCache, Streams: streams, State: s.State,
-	})
+	return s.image.Ensure(s.ctx, s.engine, s.imageOptions(streams))
+}
+
+func (s *supervisor) imageOptions(streams ui.Streams) image.Options {
+	return image.Options{Rebuild: s.Build == launch.BuildAlways, NoCache: s.Build == launch.BuildNoCache, Streams: streams, State: s.State}
 }
 
 // BuildImage builds a project's image if its inputs changed, and starts nothing. It returns the image's name.

@@ -30,7 +30,11 @@ func (s *supervisor) openGateway() (err error) {
 // network serves the sandbox's outbound connections, and gives each session its keys and base URLs.
 func network(s *supervisor) (concern, error) {
 	dial := func(stream *wire.Stream, target wire.Dial) error {
-		s.gateway.Serve(s.ctx, stream, target.Host, target.Port)
+		if s.isService(target.Host) {
+			s.serveService(stream, target)
+		} else {
+			s.gateway.Serve(s.ctx, stream, target.Host, target.Port)
+		}
 		return nil
 	}
 	return concern{

@@ -68,6 +68,9 @@ func (s *supervisor) forward(requests ...ports.Request) ([]wire.Port, error) {
 }
 
 func (s *supervisor) dialPort(port wire.Port) (io.ReadWriteCloser, error) {
+	if port.Service != "" {
+		return s.reach(port.Service, port.Port)
+	}
 	return s.guest.Start(s.ctx, wire.OpConnect, port.Port, nil)
 }
 

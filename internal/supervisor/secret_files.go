@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/agentbox-cli/agentbox/internal/gitconfig"
 	"github.com/agentbox-cli/agentbox/internal/remount"
 	"github.com/agentbox-cli/agentbox/internal/sandbox"
@@ -94,7 +96,11 @@ func (s *supervisor) updateCovers(change tree.Change) {
 	if err != nil {
 		err = s.restorer.Abort(err)
 	} else {
-		err = s.hidden.keeper.Update(s.ctx, change, s.hidden.free(covers))
+		covers = s.hidden.free(covers)
+		var both errgroup.Group
+		both.Go(func() error { return s.hidden.keeper.Update(s.ctx, change, covers) })
+		both.Go(func() error { return s.updateServiceCovers(change, covers) })
+		err = both.Wait()
 	}
 	if err == nil {
 		err = s.ignoreCovers()

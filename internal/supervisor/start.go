@@ -37,6 +37,9 @@ func (s *supervisor) start(streams ui.Streams) error {
 	if err := s.ensureImage(streams); err != nil {
 		return err
 	}
+	if err := s.prepareServices(streams); err != nil {
+		return err
+	}
 	defer s.beginCheckpoint(streams)()
 	if err := s.watchProject(); err != nil {
 		return err
@@ -51,6 +54,7 @@ func (s *supervisor) start(streams ui.Streams) error {
 	if err := s.hideSecretFiles(); err != nil {
 		return err
 	}
+	s.spec.PinServiceSources()
 	if err := s.spec.MakeMountPoints(s.host); err != nil {
 		return err
 	}
@@ -68,6 +72,12 @@ func (s *supervisor) start(streams ui.Streams) error {
 		}
 	}
 	if err := verifySources(); err != nil {
+		return err
+	}
+	if err := s.startServices(streams, verifySources); err != nil {
+		return err
+	}
+	if err := s.postStart(); err != nil {
 		return err
 	}
 

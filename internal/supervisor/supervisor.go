@@ -64,6 +64,8 @@ type supervisor struct {
 	checkpoint  *firstCheckpoint
 	projectFiles
 	ports    ports.Forwarder
+	services otherServices
+	hooks    hooks
 	hidden   hiddenFiles
 	guest    *wire.Link
 	concerns []concern
@@ -151,6 +153,7 @@ func (s *supervisor) shutDown() {
 
 // endProcesses returns when nothing runs in the sandbox that could still write to the project.
 func (s *supervisor) endProcesses() {
+	s.preStop()
 	ctx, cancel := context.WithTimeout(context.Background(), guestPatience)
 	defer cancel()
 	if err := s.guest.Call(ctx, wire.OpEndAll, nil, nil); err != nil {

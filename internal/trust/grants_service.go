@@ -113,6 +113,8 @@ func (a *audit) mount(owner string, mount model) {
 		a.grant(owner, "has a mount that agentbox cannot vouch for (%s)", show(mount))
 	case slices.Contains([]string{"docker.sock", "podman.sock", "containerd.sock"}, path.Base(project.RealPath(source))):
 		a.grant(owner, "gets the Docker socket %s, which is full control of the host", source)
+	case owner != "service agentbox" && (project.Contains(a.root, source) || project.Contains(source, a.root)):
+		a.grant(owner, "can read %s at %s", a.hostPath(source), target)
 	case source == a.root && target == a.root:
 		a.grant(owner, "%s the project", access)
 	case project.Contains(a.root, source) || project.Contains(source, a.root):

@@ -4,3 +4,6 @@ package wire
 // Its arguments are the sandbox's process id, then for each mount ro or rw, the source and the target.
 // Both paths are quoted as in Go, since the engine's API carries only UTF-8. An empty source means the target itself.
 const RemountMode = "remount"
+
+// RemountService, in place of the process id, means a service's first process, which is no guest.
+const RemountService = "service"

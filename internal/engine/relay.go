@@ -1,0 +1,50 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/mount"
+
+	"github.com/agentbox-cli/agentbox/internal/wire"
+)
+
+// Relay is a guest on the services' networks. It dials them for the supervisor, whose machine may have no route to containers.
+type Relay struct {
+	Name, Image string
+	Labels      map[string]string
+	// Guest is the host's path of the guest's binary.
+	Guest    string
+	Networks []string
+}
+
+// StartRelay returns the relay's channel. Its container ends with that.
+func (e *Engine) StartRelay(ctx context.Context, r Relay) (*Channel, error) {
+	config := &container.Config{
+		Image: r.Image, Entrypoint: []string{wire.GuestPath}, Cmd: []string{wire.RelayMode}, User: "0:0", WorkingDir: "/", Labels: r.Labels,
+	}
+	host := &container.HostConfig{
+		NetworkMode: container.NetworkMode(r.Networks[0]), DNS: []string{NoResolver}, DNSSearch: []string{"."},
+		CapDrop: []string{"ALL"}, SecurityOpt: []string{"no-new-privileges:true", "label=disable"}, ReadonlyRootfs: true,
+		Mounts: []mount.Mount{{Type: mount.TypeBind, Source: r.Guest, Target: wire.GuestPath, ReadOnly: true}},
+	}
+	forGuest(config, host)
+	_, err := e.api.ContainerCreate(context.WithoutCancel(ctx), config, host, nil, nil, r.Name)
+	for _, name := range r.Networks[1:] {
+		if err == nil {
+			err = e.api.NetworkConnect(ctx, name, r.Name, nil)
+		}
+	}
+	var channel *Channel
+	if err == nil {
+		channel, err = e.Attach(ctx, r.Name)
+	}
+	if err == nil {
+		if err = e.api.ContainerStart(ctx, r.Name, container.StartOptions{}); err == nil {
+			return channel, nil
+		}
+		_ = channel.Close()
+	}
+	return nil, fmt.Errorf("cannot start the relay to the services: %w", err)
+}
