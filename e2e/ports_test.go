@@ -89,3 +89,21 @@ x-agentbox: {network: {host_ports: [%[1]d]}}`, taken.Port))
 	server.End().OK()
 	assert.NotEqual(t, "127.0.0.1:3000", greeting("127.0.0.1", configured))
 }
+
+func TestInitOffersThePortsOfTheProjectsComposeFile(t *testing.T) {
+	t.Parallel()
+	const compose = `services: {db: {image: postgres, ports: ["5432:5432"]}, web: {build: ., ports: ["8080:80"]}}`
+	p := harness.New(t)
+	p.Write("compose.yaml", compose)
+	assert.Contains(t, p.Agentbox("init", "--yes", "--no-agents", "--preset", "none").OK(), "5432 (db), 8080 (web)")
+	assert.NotContains(t, p.Agentbox("net", "list").OK(), "host_ports")
+
+	asked := p.Another("asked")
+	asked.Write("compose.yaml", compose)
+	terminal := asked.Terminal("init", "--no-agents", "--preset", "none")
+	terminal.Expect("8080 (web)")
+	terminal.Send(" \r")
+	terminal.Wait().OK()
+	assert.Contains(t, asked.Read(".agentbox/local.yml"), "\n    host_ports: [5432] ")
+	assert.Contains(t, asked.Agentbox("net", "list").OK(), "localhost:5432")
+}

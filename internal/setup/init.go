@@ -105,6 +105,11 @@ func (w Workflow) initProject(ctx context.Context, p project.Project, options In
 			return err
 		}
 	}
+	if _, exists := have[project.LocalFile]; !exists {
+		if err := w.offerHostPorts(ctx, p, files, w.asks(options.Yes)); err != nil {
+			return err
+		}
+	}
 	var outcome scaffold.Outcome
 	err = w.withSkeleton(func(skeleton *scaffold.Skeleton) (err error) {
 		outcome, err = skeleton.Install(p, scaffold.Install{Presets: slices.Concat(skeleton.Files.Presets(), chosen.Presets), UserFiles: files})

@@ -34,7 +34,7 @@ type hooks struct {
 }
 
 // postStart runs when the services are up, before the first session.
-func (s *supervisor) postStart() error {
+func (s *supervisor) postStart(streams ui.Streams) error {
 	all := slices.Concat(s.spec.Service.PostStart, s.spec.Service.PreStop)
 	if len(all) == 0 {
 		return nil
@@ -48,8 +48,8 @@ func (s *supervisor) postStart() error {
 	}
 	s.hooks.env = slices.Concat(v.env, s.services.env)
 	for _, hook := range s.spec.Service.PostStart {
-		if ui.IsTerminal(s.creator.Err) {
-			s.creator.Notice("running post_start: %.80s", ui.OneLine(strings.Join(hook.Command, " ")))
+		if ui.IsTerminal(streams.Err) {
+			streams.Notice("running post_start: %.80s", ui.OneLine(strings.Join(hook.Command, " ")))
 		}
 		if err := s.runHook(s.ctx, "post_start", hook); err != nil {
 			return err

@@ -77,7 +77,7 @@ func (s *supervisor) start(streams ui.Streams) error {
 	if err := s.startServices(streams, verifySources); err != nil {
 		return err
 	}
-	if err := s.postStart(); err != nil {
+	if err := s.postStart(streams); err != nil {
 		return err
 	}
 
