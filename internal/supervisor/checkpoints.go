@@ -83,6 +83,10 @@ func checkpoints(s *supervisor) (concern, error) {
 		return concern{}, err
 	}
 	return concern{
+		ready: func() error {
+			working.Store(len(s.spec.Service.PostStart) > 0) // a hook writes as a session does
+			return nil
+		},
 		attach: func(v *visit) error {
 			working.Store(true)
 			v.later(func() { s.summarise(recorder, v) })
