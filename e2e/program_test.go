@@ -172,11 +172,12 @@ func TestProgramSandbox(t *testing.T) {
 	})
 
 	t.Run("mistakes", func(t *testing.T) {
+		noImages := strings.TrimPrefix(harness.Serve(t, http.NotFound).URL, "http://")
 		for command, want := range map[string]struct {
 			status int
 			code   string
 		}{
-			"info nothing": {4, "E2009"}, "info ../..": {4, "E2009"}, "create -T nothing-like-it": {4, "E2001"}, "list --provider nothing": {4, "E8001"},
+			"info nothing": {4, "E2009"}, "info ../..": {4, "E2009"}, "create -T " + noImages + "/nothing": {4, "E2001"}, "list --provider nothing": {4, "E8001"},
 			"create -t -1": {2, "E8002"}, "create -t 1e99": {2, "E8002"}, "create --nothing": {2, "E8002"}, "kill": {2, "E8002"},
 			"create -u nothing": {4, "E4001"},
 		} {
@@ -200,7 +201,7 @@ func TestProgramSandboxFromAnImageWithNoFiles(t *testing.T) {
 	t.Parallel()
 	p := harness.New(t)
 	image := fmt.Sprintf("agentbox-test-empty:%d", os.Getpid())
-	p.HostSh("tar -cT /dev/null | docker import - " + image).OK()
+	p.HostSh("tar -cT /dev/null | docker import -c 'WORKDIR /app' - " + image).OK()
 	t.Cleanup(func() { harness.Docker(t, "rmi", "--force", image) })
 	result := p.Agentbox("sandbox", "create", "-T", image, "-e", "A=b")
 	b := programBox{p, result.OK()}
@@ -213,7 +214,7 @@ func TestProgramSandboxFromAnImageWithNoFiles(t *testing.T) {
 	assert.Equal(t, "A=b", b.do("system env", "-f", "A").OK())
 	assert.Equal(t, "[]", b.do("system ports", "-j").OK())
 	assert.Equal(t, "[]", b.do("system packages", "-j").OK())
-	b.do("system info").OK()
+	assert.Contains(t, b.do("system info", "-j").OK(), `"workdir": "/app"`)
 	b.do("system metrics").OK()
 	b.do("kill").OK()
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // programFlags gives a command and those below it the global flags for programs, and errors with codes.
-func programFlags(_ *app, group *cobra.Command) *console.Flags {
+func programFlags(group *cobra.Command) *console.Flags {
 	flags := &console.Flags{}
 	flags.Bind(group.PersistentFlags())
 	return flags

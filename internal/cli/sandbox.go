@@ -32,7 +32,7 @@ func sandboxCommand(app *app) *cobra.Command {
 		Example: "  id=$(agentbox sandbox create)\n  agentbox sandbox exec $id -- python3 -V\n  agentbox sandbox kill $id",
 		GroupID: groupSandbox,
 	}
-	b := &boxApp{app: app, out: programFlags(app, cmd)}
+	b := &boxApp{app: app, out: programFlags(cmd)}
 	cmd.PersistentFlags().StringVar(&b.provider, "provider", "", "the `ID` of the back end (default "+providers.Default+")")
 	cmd.AddCommand(
 		b.createCommand(), b.listCommand(), b.infoCommand(), b.killCommand(), b.execCommand(), b.connectCommand(),

@@ -46,7 +46,7 @@ func (b *boxApp) createCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVarP(&request.Template, "template", "T", provider.DefaultTemplate, "the `NAME` of a template, or of an image")
+	flags.StringVarP(&request.Template, "template", "T", provider.DefaultTemplate, "base, or the `NAME` of any Linux image")
 	flags.Float64VarP(&seconds, "timeout", "t", provider.DefaultTimeout.Seconds(), "end the sandbox after `SECONDS`")
 	flags.StringArrayVarP(&env, "env", "e", nil, "set `K=V` for every command; K alone copies the host's value")
 	flags.StringArrayVarP(&metadata, "metadata", "m", nil, "label the sandbox with `K=V`")

@@ -137,6 +137,6 @@ func (b *boxApp) urlCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return b.result(url, url.URL)
+		return b.result(map[string]string{"url": url}, url)
 	})
 }

@@ -46,7 +46,7 @@ func (b *boxApp) listCommand() *cobra.Command {
 		Example: "  agentbox sandbox list\n  agentbox sandbox list --status paused --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			known := []provider.Status{"", provider.Creating, provider.Running, provider.Paused, provider.Stopping, provider.Stopped, provider.Failed}
+			known := []provider.Status{"", provider.Creating, provider.Running, provider.Paused, provider.Failed}
 			if !slices.Contains(known, provider.Status(status)) {
 				return provider.Invalid(fmt.Sprintf("%q is no status", status), "use running, paused or error")
 			} else if limit < 0 {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -107,11 +108,11 @@ type outcome struct {
 }
 
 func collect(ctx context.Context, streams ui.Streams, out console.Flags, box provider.Processes, request wire.Exec) error {
-	var options operate.RunOptions
+	var stdin io.Reader
 	if !ui.IsTerminal(streams.In) {
-		options.Stdin = streams.In
+		stdin = streams.In
 	}
-	result, err := operate.Run(ctx, box, request, options)
+	result, err := operate.Run(ctx, box, request, stdin)
 	if err != nil {
 		return notStarted(streams, out, err)
 	}

@@ -58,7 +58,7 @@ func (g *guest) listProcesses(stream *wire.Stream, _ any) error {
 	g.processes.mutex.Unlock()
 	for _, p := range all {
 		info := p.info
-		info.Followers, info.Exit = p.feed.state()
+		info.Exit = p.exit.Load()
 		if err := wire.Send(stream, wire.KindReply, info); err != nil {
 			return err
 		}

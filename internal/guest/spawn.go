@@ -120,7 +120,7 @@ func (g *guest) lookPath(name, searchPath, workDir string) (string, error) {
 	}
 	next := "add its Debian package to x-agentbox.packages in .agentbox/local.yml"
 	if g.config.Project == "" {
-		next = "install it there, or use a template that has it"
+		next = "install it there, or use an image that has it"
 	}
 	return "", &wire.RemoteError{Status: statusNotFound, Message: name + ": command not found in the sandbox; " + next}
 }

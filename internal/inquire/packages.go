@@ -64,9 +64,9 @@ func Packages(ctx context.Context, box provider.Processes, name string) ([]Packa
 }
 
 func (m manager) list(ctx context.Context, box provider.Processes) ([]Package, error) {
-	result, err := operate.Run(ctx, box, wire.Exec{Argv: m.argv, Timeout: operate.DefaultExecTimeout}, operate.RunOptions{})
+	result, err := operate.Run(ctx, box, wire.Exec{Argv: m.argv, Timeout: operate.DefaultExecTimeout}, nil)
 	if remote := new(*wire.RemoteError); errors.As(err, remote) && (*remote).Status != 0 || bytes.Contains(result.Stderr, []byte("No module named pip")) {
-		return nil, &provider.Error{Code: provider.CodeMissing, Message: "the sandbox has no " + m.name, Suggestion: "use a template that has it"}
+		return nil, &provider.Error{Code: provider.CodeMissing, Message: "the sandbox has no " + m.name, Suggestion: "use an image that has it"}
 	} else if err != nil {
 		return nil, err
 	}

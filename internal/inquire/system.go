@@ -16,7 +16,7 @@ import (
 
 // askGuest runs the guest's own binary as a command, so that it sees what any command would.
 func askGuest(ctx context.Context, box provider.Processes) (self wire.Surroundings, err error) {
-	result, err := operate.Run(ctx, box, wire.Exec{Argv: []string{wire.GuestPath, wire.SurroundingsMode}, Timeout: operate.DefaultExecTimeout}, operate.RunOptions{})
+	result, err := operate.Run(ctx, box, wire.Exec{Argv: []string{wire.GuestPath, wire.SurroundingsMode}, Timeout: operate.DefaultExecTimeout}, nil)
 	if err == nil && json.Unmarshal(result.Stdout, &self) != nil {
 		err = fmt.Errorf("the sandbox did not describe itself (status %d); if an older agentbox started it, start a new one", result.Exit.Status)
 	}

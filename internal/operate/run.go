@@ -1,5 +1,5 @@
-// Package operate is what every interface for programs does with a sandbox,
-// built on the calls of package provider. It imports nothing heavy (see package quickrun).
+// Package operate runs commands and copies files with the calls of package provider.
+// It imports nothing heavy (see package quickrun).
 package operate
 
 import (
@@ -13,10 +13,11 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
-// The defaults of a command.
 const (
+	// DefaultExecTimeout is how long a command may run.
 	DefaultExecTimeout = time.Minute
-	DefaultMaxOutput   = 8 << 20
+	// maxOutput is how many bytes Run keeps of each output.
+	maxOutput = 8 << 20
 )
 
 // Seconds turns a caller's number into a timeout. 0 stays 0, for the caller to give its meaning.
@@ -32,14 +33,6 @@ func Shell(script string) []string {
 	return []string{"/bin/sh", "-c", `[ -x /bin/bash ] && exec /bin/bash -c "$0"; exec /bin/sh -c "$0"`, script}
 }
 
-// RunOptions are the optional parts of Run.
-type RunOptions struct {
-	// Stdin is empty if nil.
-	Stdin io.Reader
-	// MaxOutput is how many bytes are kept of each output. 0 means DefaultMaxOutput.
-	MaxOutput int
-}
-
 // Result is a command that has ended. A status that is not 0, and a timeout, are in Exit and are no error.
 type Result struct {
 	Stdout, Stderr []byte
@@ -49,10 +42,10 @@ type Result struct {
 	Elapsed time.Duration
 }
 
-// Run runs a command to its end. When ctx ends, it hangs up on the command.
-func Run(ctx context.Context, box provider.Processes, request wire.Exec, options RunOptions) (Result, error) {
+// Run runs a command to its end. stdin may be nil. When ctx ends, it hangs up on the command.
+func Run(ctx context.Context, box provider.Processes, request wire.Exec, stdin io.Reader) (Result, error) {
 	began := time.Now()
-	request.NoInput = options.Stdin == nil
+	request.NoInput = stdin == nil
 	process, err := box.Start(ctx, request)
 	if err != nil {
 		return Result{}, err
@@ -60,12 +53,11 @@ func Run(ctx context.Context, box provider.Processes, request wire.Exec, options
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	context.AfterFunc(ctx, process.HangUp)
-	if options.Stdin != nil {
+	if stdin != nil {
 		// A command need not read its input.
-		go func() { _ = box.Input(ctx, wire.Input{PID: process.PID()}, options.Stdin) }()
+		go func() { _ = box.Input(ctx, wire.Input{PID: process.PID()}, stdin) }()
 	}
-	limit := cmp.Or(options.MaxOutput, DefaultMaxOutput)
-	stdout, stderr := &head{limit: limit}, &head{limit: limit}
+	stdout, stderr := &head{limit: maxOutput}, &head{limit: maxOutput}
 	exit, err := process.Wait(provider.Output{Stdout: stdout, Stderr: stderr})
 	if err != nil {
 		err = cmp.Or(ctx.Err(), err)

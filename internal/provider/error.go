@@ -17,11 +17,8 @@ type Code string
 // The codes that the seam itself uses. The first digit is the area.
 const (
 	CodeUnknown     Code = "E0000"
-	CodeAuth        Code = "E1000"
 	CodeCreate      Code = "E2000"
 	CodeNoTemplate  Code = "E2001"
-	CodeQuota       Code = "E2002"
-	CodeBadTemplate Code = "E2004"
 	CodeNoSandbox   Code = "E2009"
 	CodeExec        Code = "E3000"
 	CodeTimeout     Code = "E3001"
@@ -34,25 +31,17 @@ const (
 	CodeConflict    Code = "E8003"
 	CodeUnsupported Code = "E8004"
 	CodeMissing     Code = "E8005"
-	CodeTrust       Code = "E8012"
-	CodeCallTimeout Code = "E8022"
-	CodeMismatch    Code = "E8030"
 )
 
 // ExitStatus is the status with which a command reports the code.
 func (c Code) ExitStatus() int {
 	switch c {
-	case CodeConfig, CodeTrust, CodeMismatch:
+	case CodeConfig:
 		return 2
 	case CodeNoTemplate, CodeNoSandbox, CodeNoFile, CodeNoProvider, CodeMissing:
 		return 4
-	case CodeTimeout, CodeCallTimeout:
+	case CodeTimeout:
 		return 5
-	case CodeQuota:
-		return 6
-	}
-	if strings.HasPrefix(string(c), "E1") {
-		return 3
 	}
 	return 1
 }
@@ -71,14 +60,6 @@ func (e *Error) Unwrap() error { return e.Cause }
 // NoSandbox is the error for an id that is unknown or has ended.
 func NoSandbox(id string) *Error {
 	return &Error{Code: CodeNoSandbox, Message: fmt.Sprintf("there is no sandbox %q", id), Suggestion: "it may have timed out; `agentbox sandbox list` shows the live ones"}
-}
-
-// Unsupported is the error for a feature that a provider lacks.
-func Unsupported(provider string, feature Feature) *Error {
-	return &Error{
-		Code: CodeUnsupported, Message: fmt.Sprintf("provider %s does not support %s", provider, feature),
-		Suggestion: "choose another with --provider", Cause: errors.ErrUnsupported,
-	}
 }
 
 // Classify gives any error a code. Messages end in "; next step", which becomes the suggestion.

@@ -22,7 +22,7 @@ func TestEveryErrorGetsACodeASuggestionAndAStatus(t *testing.T) {
 		{&wire.RemoteError{Message: "full", Cause: "no-space"}, CodeFile, 1},
 		{fmt.Errorf("waiting: %w", context.DeadlineExceeded), CodeTimeout, 5},
 		{WithCode(CodeCreate, NoSandbox("x")), CodeNoSandbox, 4},
-		{WithCode(CodeAuth, errors.New("no key")), CodeAuth, 3},
+		{WithCode(CodeCreate, errors.New("no room")), CodeCreate, 1},
 		{CheckTimeout(0), CodeConfig, 2},
 	} {
 		coded := Classify(c.err)

@@ -1,5 +1,4 @@
-// Package provider is the seam between the interfaces for programs (CLI, MCP,
-// HTTP) above it, and the back ends (Docker, Kubernetes, E2B, plugins) below it.
+// Package provider is the seam between the commands for programs above it, and the back end below it.
 package provider
 
 import (
@@ -14,7 +13,7 @@ import (
 
 // Provider makes and finds sandboxes on one back end. It is safe for concurrent use, like all that it returns.
 type Provider interface {
-	// Features lists what it can do. Everything else fails with Unsupported, and sends nothing.
+	// Features lists what it can do.
 	Features() []Feature
 	Create(ctx context.Context, request CreateRequest) (Sandbox, error)
 	// Connect fails with CodeNoSandbox for an id that is unknown or has ended. It does not resume.
@@ -31,7 +30,7 @@ type Sandbox interface {
 	Processes
 	Files
 	// PortURL is where a server in the sandbox can be reached.
-	PortURL(ctx context.Context, port uint16) (PortURL, error)
+	PortURL(ctx context.Context, port uint16) (string, error)
 }
 
 // Lifecycle is a sandbox as a whole.
@@ -51,7 +50,6 @@ type Lifecycle interface {
 // Processes runs commands. A process that is gone is wire.ErrNoProcess.
 type Processes interface {
 	Start(ctx context.Context, request wire.Exec) (Process, error)
-	Follow(ctx context.Context, request wire.Follow) (Process, error)
 	Processes(ctx context.Context) ([]wire.ProcessInfo, error)
 	Input(ctx context.Context, request wire.Input, data io.Reader) error
 	Signal(ctx context.Context, pid int, sig syscall.Signal) error
@@ -75,7 +73,6 @@ type Files interface {
 	Remove(ctx context.Context, file wire.FileRequest) error
 	Pack(ctx context.Context, dir wire.FileRequest) (io.ReadCloser, error)
 	Unpack(ctx context.Context, dir wire.FileRequest, archive io.Reader) error
-	Watch(ctx context.Context, dir wire.FileRequest) (next func() (wire.FileEvent, error), err error)
 }
 
 // The defaults and limits of a CreateRequest.
@@ -85,8 +82,9 @@ const (
 	MaxTimeout      = 24 * time.Hour
 )
 
-// CreateRequest asks for a sandbox. Zero values mean the defaults, or the template's.
+// CreateRequest asks for a sandbox. Zero values mean the defaults.
 type CreateRequest struct {
+	// Template is DefaultTemplate, or the name of an image.
 	Template string
 	Timeout  time.Duration
 	Env      map[string]string
@@ -105,7 +103,6 @@ const (
 	Creating Status = "creating"
 	Running  Status = "running"
 	Paused   Status = "paused"
-	Stopping Status = "stopping"
 	Stopped  Status = "stopped"
 	Failed   Status = "error"
 )
@@ -121,10 +118,4 @@ type Record struct {
 	Ends     time.Time `json:"end_at,omitzero"`
 	CPUs     float64   `json:"cpu_count,omitempty"`
 	MemoryMB int64     `json:"memory_mb,omitempty"`
-}
-
-// PortURL is an address, with the headers that a request to it needs.
-type PortURL struct {
-	URL     string            `json:"url"`
-	Headers map[string]string `json:"headers"`
 }

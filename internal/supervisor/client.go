@@ -179,7 +179,7 @@ func (c *client) relay(stream *wire.Stream, request *wire.Frame) error {
 	if !c.hasStarted() || c.startErr != nil {
 		return errors.New("the sandbox is not running")
 	}
-	if request.Kind == wire.OpExec || request.Kind == wire.OpFollow {
+	if request.Kind == wire.OpExec {
 		c.running.RLock()
 		defer c.running.RUnlock()
 	}

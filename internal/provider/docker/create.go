@@ -27,22 +27,16 @@ import (
 const bootAllowance = time.Minute
 
 func (b backend) Create(ctx context.Context, id string, request provider.CreateRequest) (local.Setup, error) {
-	var facts engine.Facts
-	var base baseimage.Base
-	var from resolved
-	var sources errgroup.Group
-	sources.Go(func() (err error) {
-		if facts, err = b.engine.Facts(ctx, b.state); err != nil {
-			return err
-		}
-		base, err = baseimage.Load(ctx, b.state)
-		return err
-	})
-	sources.Go(func() (err error) {
-		from, err = b.resolve(ctx, request.Template)
-		return err
-	})
-	if err := sources.Wait(); err != nil {
+	facts, err := b.engine.Facts(ctx, b.state)
+	if err != nil {
+		return local.Setup{}, err
+	}
+	base, err := baseimage.Load(ctx, b.state)
+	if err != nil {
+		return local.Setup{}, err
+	}
+	from, err := b.resolve(ctx, request.Template, base)
+	if err != nil {
 		return local.Setup{}, err
 	}
 	guest := guestbin.Path(b.state, facts.Arch)
@@ -50,13 +44,10 @@ func (b backend) Create(ctx context.Context, id string, request provider.CreateR
 		return local.Setup{}, err
 	}
 
-	setup := local.Setup{
-		WorkDir: cmp.Or(from.WorkDir, "/home/user"), StartCmd: from.StartCmd, ReadyCmd: from.ReadyCmd,
-		CPUs: cmp.Or(request.CPUs, from.CPUs), MemoryMB: cmp.Or(request.MemoryMB, from.MemoryMB),
-	}
+	setup := local.Setup{WorkDir: cmp.Or(from.workDir, "/home/user"), MemoryMB: request.MemoryMB}
 	lasting := engine.Lasting{
-		Name: container(id), Image: from.Image, Labels: map[string]string{engine.LabelSandbox: id}, Guest: guest,
-		Args: []string{wire.LastingMode, bootAllowance.String()}, SecurityOptions: []string{"no-new-privileges:true"}, CPUs: setup.CPUs,
+		Name: container(id), Image: from.image, Labels: map[string]string{engine.LabelSandbox: id}, Guest: guest,
+		Args: []string{wire.LastingMode, bootAllowance.String()}, SecurityOptions: []string{"no-new-privileges:true"}, CPUs: request.CPUs,
 	}
 	lasting.Capabilities, setup.Capabilities = spec.GuestCapabilities()
 	if facts.SELinux { // the guest's file has the label of the user's home
@@ -77,9 +68,9 @@ func (b backend) Create(ctx context.Context, id string, request provider.CreateR
 }
 
 // openNetwork gives every template the rules of base, with the registries that its own image names.
-func (b backend) openNetwork(ctx context.Context, setup *local.Setup, base baseimage.Base, from resolved) {
+func (b backend) openNetwork(ctx context.Context, setup *local.Setup, base baseimage.Base, from template) {
 	inImage := func(script string) ([]byte, error) {
-		output, err := b.engine.RunOnce(ctx, from.Image, "sh", "-c", script)
+		output, err := b.engine.RunOnce(ctx, from.image, "sh", "-c", script)
 		if engine.LacksProgram(err) { // with no shell, it has no package manager either
 			return nil, nil
 		}
@@ -89,19 +80,18 @@ func (b backend) openNetwork(ctx context.Context, setup *local.Setup, base basei
 	here, _ := os.Getwd()
 	around, _ := project.Find(here, b.state)
 	mirrors, hostErr := registry.Host{State: b.state, Project: cmp.Or(around.Root, b.state.Projects())}.Mirrors(ctx, base.Settings)
-	hosts, imageErr := registry.InImage(b.state, from.Image, base.Settings.Registries, inImage)
+	hosts, imageErr := registry.InImage(b.state, from.image, base.Settings.Registries, inImage)
 	if err := errors.Join(hostErr, imageErr); err != nil && ctx.Err() == nil {
 		b.streams.Notice("%v", err)
 	}
 
 	setup.Policy = local.Policy{
-		Network: base.Settings.Network, Registries: slices.Concat(hosts, mirrors.Hosts), Authorities: cabundle.MissingFrom(b.state, from.Image, inImage),
+		Network: base.Settings.Network, Registries: slices.Concat(hosts, mirrors.Hosts), Authorities: cabundle.MissingFrom(b.state, from.image, inImage),
 	}
-	setup.Policy.Network.Allow = slices.Concat(base.Settings.Network.Allow, from.Network)
 	setup.Files = mirrors.Files
 	env := map[string]string{"LANG": "C.UTF-8", "npm_config_globalconfig": base.Env["npm_config_globalconfig"]}
 	maps.Copy(env, mirrors.Variables)
-	maps.Copy(env, from.Env)
+	maps.Copy(env, from.env)
 	for name, value := range env {
 		setup.Env = append(setup.Env, name+"="+value)
 	}

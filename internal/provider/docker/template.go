@@ -3,33 +3,38 @@ package docker
 import (
 	"context"
 	"fmt"
+	"io"
 
 	"github.com/agentbox-cli/agentbox/internal/baseimage"
 	"github.com/agentbox-cli/agentbox/internal/provider"
 )
 
-// resolved is a template, ready to run.
-type resolved struct {
-	Image              string
-	Env                map[string]string
-	WorkDir            string
-	CPUs               float64
-	MemoryMB           int64
-	StartCmd, ReadyCmd string
-	Network            []string
+// template is what a sandbox starts from.
+type template struct {
+	image   string
+	env     map[string]string
+	workDir string
 }
 
-func (b backend) resolve(ctx context.Context, name string) (resolved, error) {
-	if name != provider.DefaultTemplate {
-		if exists, _ := b.engine.HasImage(ctx, name); exists { // a name that no image could have is an error there
-			return resolved{Image: name}, nil
-		}
-		return resolved{}, &provider.Error{Code: provider.CodeNoTemplate, Message: fmt.Sprintf("there is no template %q", name), Suggestion: "use base, or an image that the engine has"}
+// resolve builds base, or takes any other name for an image, which it pulls unless the engine has it.
+func (b backend) resolve(ctx context.Context, name string, base baseimage.Base) (t template, err error) {
+	if name == provider.DefaultTemplate {
+		t.env = base.Env
+		t.image, err = base.Ensure(ctx, b.engine, b.streams)
+		return t, err
 	}
-	base, err := baseimage.Load(ctx, b.state)
+	exists, err := b.engine.HasImage(ctx, name)
+	if err == nil && !exists {
+		b.streams.Notice("pulling the image %s; later sandboxes reuse it", name)
+		err = b.engine.Pull(ctx, name, "", io.Discard)
+	}
 	if err != nil {
-		return resolved{}, err
+		return t, &provider.Error{
+			Code: provider.CodeNoTemplate, Message: fmt.Sprintf("cannot get the image %q: %v", name, err),
+			Suggestion: "use base or the name of an image, and `docker login` for a private one", Cause: err,
+		}
 	}
-	image, err := base.Ensure(ctx, b.engine, b.streams)
-	return resolved{Image: image, Env: base.Env}, err
+	t.image = name
+	t.workDir, err = b.engine.WorkDirOf(ctx, name)
+	return t, err
 }

@@ -45,10 +45,7 @@ type Setup struct {
 	WorkDir string
 	// Capabilities is the mask of those that the container has.
 	Capabilities uint64
-	CPUs         float64
 	MemoryMB     int64
-	// StartCmd runs in the background, and ReadyCmd until it succeeds. Both are for a shell.
-	StartCmd, ReadyCmd string
 }
 
 // Policy is what a sandbox may reach and trusts.

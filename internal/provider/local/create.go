@@ -2,8 +2,6 @@ package local
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"slices"
@@ -12,16 +10,12 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/agentbox-cli/agentbox/internal/cabundle"
-	"github.com/agentbox-cli/agentbox/internal/operate"
 	"github.com/agentbox-cli/agentbox/internal/provider"
 	"github.com/agentbox-cli/agentbox/internal/provider/supervised"
 	"github.com/agentbox-cli/agentbox/internal/settings"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
-
-// readyPatience is how long a template's ready command may keep failing.
-const readyPatience = 2 * time.Minute
 
 // handOver is what a creator tells the supervisor.
 type handOver struct {
@@ -92,19 +86,12 @@ func (p *Provider) fill(ctx context.Context, box *supervised.Sandbox, request pr
 	for _, warning := range warnings {
 		p.Streams.Notice("%s", ui.OneLine(warning))
 	}
-	if setup.StartCmd == "" && setup.ReadyCmd == "" {
-		return nil
-	}
-	// The timeout counts from when the sandbox is ready.
-	if err := errors.Join(box.SetTimeout(ctx, 2*readyPatience), operate.StartUp(ctx, box, setup.StartCmd, setup.ReadyCmd, readyPatience)); err != nil {
-		return fmt.Errorf("template %s: %w", request.Template, err)
-	}
-	return box.SetTimeout(ctx, request.Timeout)
+	return nil
 }
 
 func newHandOver(id string, request provider.CreateRequest, setup Setup) handOver {
 	record := provider.Record{
-		ID: id, Template: request.Template, Status: provider.Running, Metadata: map[string]string{}, CPUs: setup.CPUs, MemoryMB: setup.MemoryMB,
+		ID: id, Template: request.Template, Status: provider.Running, Metadata: map[string]string{}, CPUs: request.CPUs, MemoryMB: setup.MemoryMB,
 	}
 	maps.Copy(record.Metadata, request.Metadata)
 	if request.Offline {

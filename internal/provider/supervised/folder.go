@@ -12,7 +12,7 @@ import (
 
 const (
 	idLength = 20
-	// idLetters are fit for a host name, as E2B's clients need, and a container's name.
+	// idLetters are those of rand.Text, in lower case.
 	idLetters = "abcdefghijklmnopqrstuvwxyz234567"
 )
 

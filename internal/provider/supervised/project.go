@@ -103,16 +103,16 @@ func notForProjects(what string) error {
 func (p *Project) Kill(ctx context.Context) error { return p.box.Stop(ctx) }
 
 // PortURL implements provider.Sandbox.
-func (p *Project) PortURL(ctx context.Context, port uint16) (provider.PortURL, error) {
+func (p *Project) PortURL(ctx context.Context, port uint16) (string, error) {
 	forwarded := p.box.Ports
 	leadsThere := func(forward wire.Port) bool { return forward.Service == "" && forward.Port == port }
 	if !slices.ContainsFunc(forwarded, leadsThere) {
 		var err error
 		if forwarded, err = p.box.AddPorts(ctx, []string{fmt.Sprint("127.0.0.1:0:", port)}); err != nil {
-			return provider.PortURL{}, p.explain(err)
+			return "", p.explain(err)
 		}
 	}
-	return urlOf(forwarded[slices.IndexFunc(forwarded, leadsThere)].Host()), nil
+	return "http://" + forwarded[slices.IndexFunc(forwarded, leadsThere)].Host(), nil
 }
 
 // Close ends the session. What the guards would ask about waits for `agentbox accept`.

@@ -81,14 +81,10 @@ func (s *Sandbox) Kill(ctx context.Context) error {
 }
 
 // PortURL implements provider.Sandbox.
-func (s *Sandbox) PortURL(ctx context.Context, port uint16) (provider.PortURL, error) {
+func (s *Sandbox) PortURL(ctx context.Context, port uint16) (string, error) {
 	var address string
 	err := s.Call(ctx, wire.OpForward, port, &address)
-	return urlOf(address), err
-}
-
-func urlOf(address string) provider.PortURL {
-	return provider.PortURL{URL: "http://" + address, Headers: map[string]string{}}
+	return "http://" + address, err
 }
 
 // Close implements provider.Lifecycle.
