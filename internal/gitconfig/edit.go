@@ -7,7 +7,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/agentbox-cli/agentbox/internal/untrusted"
+	"github.com/agentbox-cli/agentbox/internal/nofollow"
 )
 
 // MaxSize bounds a config file.
@@ -15,7 +15,7 @@ const MaxSize = 4 << 20
 
 // EditInPlace changes a config file without replacing it, which would drop a mount over it.
 func EditInPlace(dir *os.Root, name string, edit func(content []byte) ([]byte, error)) error {
-	file, err := untrusted.OpenRegular(dir, name, os.O_RDWR)
+	file, err := nofollow.OpenRegular(dir, name, os.O_RDWR)
 	if err != nil {
 		return err
 	}
@@ -24,7 +24,7 @@ func EditInPlace(dir *os.Root, name string, edit func(content []byte) ([]byte, e
 	if err != nil {
 		return err
 	} else if len(content) > MaxSize {
-		return fmt.Errorf("%s: %w", file.Name(), untrusted.ErrNotPlain)
+		return fmt.Errorf("%s: %w", file.Name(), nofollow.ErrNotPlain)
 	}
 	edited, err := edit(content)
 	if err != nil || bytes.Equal(edited, content) {

@@ -12,11 +12,11 @@ import (
 	"strings"
 
 	"github.com/agentbox-cli/agentbox/internal/hostgit"
+	"github.com/agentbox-cli/agentbox/internal/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/statcache"
 	"github.com/agentbox-cli/agentbox/internal/state"
 	"github.com/agentbox-cli/agentbox/internal/textfile"
-	"github.com/agentbox-cli/agentbox/internal/untrusted"
 	"github.com/agentbox-cli/agentbox/internal/version"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
@@ -133,7 +133,7 @@ func readUserFile(root, path string) ([]byte, error) {
 	if !project.Contains(root, path) {
 		return textfile.ReadFile(path)
 	}
-	file, err := untrusted.Folder(root).Read(path, textfile.MaxSize)
+	file, err := nofollow.Folder(root).Read(path, textfile.MaxSize)
 	return textfile.Decode(file.Data), err
 }
 

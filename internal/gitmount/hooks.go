@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/agentbox-cli/agentbox/internal/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/statcache"
-	"github.com/agentbox-cli/agentbox/internal/untrusted"
 )
 
 const maxHookSize = 64 << 20
@@ -28,7 +28,7 @@ func (p *Plan) refreshHooks() error {
 }
 
 // refresh repeats in the copy what the host has changed since the last time.
-func (h hooksCopy) refresh(area untrusted.Folder) error {
+func (h hooksCopy) refresh(area nofollow.Folder) error {
 	now := map[string]statcache.Stamp{}
 	_ = filepath.WalkDir(h.host, func(path string, entry fs.DirEntry, err error) error {
 		if name, below := strings.CutPrefix(path, h.host+"/"); err == nil && below && !entry.IsDir() && !strings.HasSuffix(name, ".sample") {
@@ -38,7 +38,7 @@ func (h hooksCopy) refresh(area untrusted.Folder) error {
 		}
 		return nil
 	})
-	record, private := h.private+".json", untrusted.Folder(h.private)
+	record, private := h.private+".json", nofollow.Folder(h.private)
 	before, known := statcache.Load[map[string]statcache.Stamp](record, "")
 	if known && maps.Equal(before, now) {
 		return nil

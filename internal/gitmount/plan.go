@@ -15,10 +15,10 @@ import (
 	"slices"
 
 	"github.com/agentbox-cli/agentbox/internal/hostgit"
+	"github.com/agentbox-cli/agentbox/internal/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/remount"
 	"github.com/agentbox-cli/agentbox/internal/state"
-	"github.com/agentbox-cli/agentbox/internal/untrusted"
 )
 
 // Every mount slows the start. Folders beyond these numbers are left to the watcher.
@@ -36,14 +36,14 @@ type Plan struct {
 	state state.ProjectDir
 	root  string
 	// area holds all the git folders: the project, or the git folder outside it.
-	area    untrusted.Folder
+	area    nofollow.Folder
 	configs []*configCopy
 	hooks   []hooksCopy
 }
 
 // New plans the mounts, and brings the copies up to date.
 func New(ctx context.Context, dir state.ProjectDir, root string) (*Plan, error) {
-	p := &Plan{state: dir, root: root, area: untrusted.Folder(root)}
+	p := &Plan{state: dir, root: root, area: nofollow.Folder(root)}
 	dotGit := filepath.Join(root, ".git")
 	repo, found := hostgit.At(root)
 	switch kind := typeOf(dotGit); {
@@ -55,7 +55,7 @@ func New(ctx context.Context, dir state.ProjectDir, root string) (*Plan, error) 
 		p.add(dotGit, dotGit, true)
 	}
 	if outside := hostgit.Outside(ctx, dir, root); outside != "" {
-		p.area = untrusted.Folder(outside)
+		p.area = nofollow.Folder(outside)
 		p.add(outside, outside, false)
 	} else if !project.Contains(root, repo.GitDir) || !project.Contains(root, repo.Common) {
 		p.Notices = append(p.Notices, fmt.Sprintf("git does not work in the sandbox: %s does not name this checkout as its own; "+

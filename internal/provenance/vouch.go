@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/agentbox-cli/agentbox/internal/hostgit"
-	"github.com/agentbox-cli/agentbox/internal/untrusted"
+	"github.com/agentbox-cli/agentbox/internal/nofollow"
 )
 
 // maxWalk bounds the search. Content that only older commits hold is treated as new.
@@ -17,7 +17,7 @@ const maxWalk = 10_000
 
 // Vouch returns those of the files, by absolute path, whose content is at that
 // path in a commit of the host's. If git fails, it vouches for none.
-func (h History) Vouch(ctx context.Context, files map[string]untrusted.File) map[string]bool {
+func (h History) Vouch(ctx context.Context, files map[string]nofollow.File) map[string]bool {
 	repo, found := hostgit.Find(h.Root)
 	names := map[string]string{}
 	for path := range files {

@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/agentbox-cli/agentbox/internal/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/textfile"
 )
 
@@ -25,25 +26,17 @@ const (
 
 // read returns a regular file of the project, never through a link to another.
 func (f Finder) read(path string) ([]byte, fs.FileInfo, error) {
-	root, err := os.OpenRoot(f.Tree.Root())
-	if err != nil {
-		return nil, nil, err
-	}
-	defer root.Close()
-	named, err := root.Lstat(f.relative(path))
-	if err != nil {
-		return nil, nil, err
-	}
-	file, err := root.OpenFile(f.relative(path), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	file, err := nofollow.Folder(f.Tree.Root()).Open(path)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer file.Close()
-	if opened, err := file.Stat(); err != nil || !os.SameFile(named, opened) || !opened.Mode().IsRegular() || opened.Size() > textfile.MaxSize {
+	info, err := file.Stat()
+	if err != nil || info.Size() > textfile.MaxSize {
 		return nil, nil, fmt.Errorf("%s is not a regular file of at most %d MiB", f.relative(path), textfile.MaxSize>>20)
 	}
 	data, err := io.ReadAll(io.LimitReader(file, textfile.MaxSize))
-	return data, named, err
+	return data, info, err
 }
 
 // cover returns what to mount over a hidden file.

@@ -10,11 +10,11 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/engine"
 	"github.com/agentbox-cli/agentbox/internal/mask"
+	"github.com/agentbox-cli/agentbox/internal/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/sandbox"
 	"github.com/agentbox-cli/agentbox/internal/scaffold"
 	"github.com/agentbox-cli/agentbox/internal/ui"
-	"github.com/agentbox-cli/agentbox/internal/untrusted"
 )
 
 // CleanOptions say how much Clean removes, and whether it asks.
@@ -119,7 +119,7 @@ func (w Workflow) planClean(ctx context.Context, docker *engine.Engine, p projec
 	// The records of what was synced describe the home, and go with it.
 	home, records := w.State.Project(p.ID).Home(), w.State.Project(p.ID).Path("agents")
 	if _, err := os.Stat(home); err == nil {
-		add(true, removal{"the sandbox's home and history, " + home, func() error { return errors.Join(os.RemoveAll(records), untrusted.RemoveTree(home)) }})
+		add(true, removal{"the sandbox's home and history, " + home, func() error { return errors.Join(os.RemoveAll(records), nofollow.RemoveTree(home)) }})
 	}
 	checkpoints := w.State.Project(p.ID).Checkpoints()
 	if _, err := os.Stat(checkpoints); err == nil {

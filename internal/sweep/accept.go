@@ -10,9 +10,9 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/agentbox-cli/agentbox/internal/gitconfig"
+	"github.com/agentbox-cli/agentbox/internal/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/statcache"
 	"github.com/agentbox-cli/agentbox/internal/ui"
-	"github.com/agentbox-cli/agentbox/internal/untrusted"
 )
 
 // Accept puts an item back, and returns what to tell the user. Running sandboxes then leave it alone.
@@ -63,7 +63,7 @@ func (g *Guard) take(item Item, use func(Finding) error) error {
 }
 
 // acceptSettings adds lines to the config as it is now. The baseline gains only what the user was shown.
-func (g *Guard) acceptSettings(f Finding, current untrusted.File) error {
+func (g *Guard) acceptSettings(f Finding, current nofollow.File) error {
 	if f.Restored.is(current) {
 		if err := g.put(f.Path, f.New); err != nil {
 			return err
@@ -81,12 +81,12 @@ func (g *Guard) acceptSettings(f Finding, current untrusted.File) error {
 	return err
 }
 
-func withSettings(config untrusted.File, settings []gitconfig.Entry) untrusted.File {
-	return untrusted.File{Mode: config.Mode, Data: slices.Concat(config.Data, []byte("\n"), gitconfig.Render(settings))}
+func withSettings(config nofollow.File, settings []gitconfig.Entry) nofollow.File {
+	return nofollow.File{Mode: config.Mode, Data: slices.Concat(config.Data, []byte("\n"), gitconfig.Render(settings))}
 }
 
 func (g *Guard) acceptMoved(f Finding) error {
-	if err := g.rename(f.MovedTo, f.Path); err != nil {
+	if err := g.area(f.Path).Rename(f.MovedTo, f.Path); err != nil {
 		return err
 	}
 	info, err := os.Lstat(f.Path)
@@ -96,7 +96,7 @@ func (g *Guard) acceptMoved(f Finding) error {
 	return err
 }
 
-func (g *Guard) backUp(path string, file untrusted.File) (string, error) {
+func (g *Guard) backUp(path string, file nofollow.File) (string, error) {
 	backup := filepath.Join(g.backups, fmt.Sprintf("%.12s-%s", digestOf(file.Data), filepath.Base(path)))
 	if err := os.MkdirAll(g.backups, 0o700); err != nil {
 		return "", err

@@ -13,8 +13,8 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/agentbox-cli/agentbox/internal/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/statcache"
-	"github.com/agentbox-cli/agentbox/internal/untrusted"
 )
 
 // openMarker exists from the first sandbox's start to the last sweep.
@@ -64,7 +64,7 @@ func digestOf(data []byte) digest {
 }
 
 // is ignores the permissions, except for a file that became executable.
-func (v version) is(file untrusted.File) bool {
+func (v version) is(file nofollow.File) bool {
 	return v.Digest == digestOf(file.Data) && v.Mode.Type() == file.Mode.Type() && (v.Mode&0o111 != 0 || file.Mode&0o111 == 0)
 }
 
@@ -128,7 +128,7 @@ func (b *book) forgetExcept(kept map[string]sighting) {
 }
 
 // keep stores a file's content.
-func (b *book) keep(file untrusted.File) (version, error) {
+func (b *book) keep(file nofollow.File) (version, error) {
 	v := version{Mode: file.Mode, Digest: digestOf(file.Data)}
 	path := b.path("content", string(v.Digest))
 	if statcache.Of(path) != "" {
@@ -141,12 +141,12 @@ func (b *book) keep(file untrusted.File) (version, error) {
 }
 
 // file returns a stored version, which is empty if there is none.
-func (b *book) file(v version) (untrusted.File, error) {
+func (b *book) file(v version) (nofollow.File, error) {
 	if v.Digest == "" {
-		return untrusted.File{}, nil
+		return nofollow.File{}, nil
 	}
 	data, err := os.ReadFile(b.path("content", string(v.Digest)))
-	return untrusted.File{Mode: v.Mode, Data: data}, err
+	return nofollow.File{Mode: v.Mode, Data: data}, err
 }
 
 func (b *book) dropUnusedContent() {

@@ -10,8 +10,8 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/agentbox-cli/agentbox/internal/gitconfig"
+	"github.com/agentbox-cli/agentbox/internal/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/ui"
-	"github.com/agentbox-cli/agentbox/internal/untrusted"
 )
 
 // maxDiffSize is as much as anybody reviews on a terminal.
@@ -136,7 +136,7 @@ func (g *Guard) diff(f Finding) string {
 	return diff
 }
 
-func asText(file untrusted.File) string {
+func asText(file nofollow.File) string {
 	text := strings.ReplaceAll(string(file.Data), "\r\n", "\n")
 	switch {
 	case file.IsLink():

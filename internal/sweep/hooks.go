@@ -11,8 +11,8 @@ import (
 	"github.com/google/renameio/v2"
 
 	"github.com/agentbox-cli/agentbox/internal/gitconfig"
+	"github.com/agentbox-cli/agentbox/internal/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/statcache"
-	"github.com/agentbox-cli/agentbox/internal/untrusted"
 )
 
 // A hook in the work tree cannot be set aside at once: git in the sandbox may be
@@ -70,7 +70,7 @@ func (g *Guard) copyEarlierHooks() error {
 		if file.IsLink() && g.area(string(file.Data)) != "" {
 			file.Data = []byte(mirror + string(file.Data))
 		}
-		_ = untrusted.Folder(mirror).Write(mirror+path, file) // a hook that is missing does not run
+		_ = nofollow.Folder(mirror).Write(mirror+path, file) // a hook that is missing does not run
 	}
 	config := gitconfig.Render([]gitconfig.Entry{{Key: "core.hookspath", Value: mirror + g.book.Scope.Git.Hooks}})
 	return renameio.WriteFile(g.diversion().Value, config, 0o600)
@@ -99,7 +99,7 @@ func (g *Guard) editConfig(edit func([]byte) ([]byte, error)) error {
 	path := g.book.Scope.Git.Config
 	area := g.area(path)
 	if area == "" { // the project is a folder of a checkout
-		area = untrusted.Folder(filepath.Dir(path))
+		area = nofollow.Folder(filepath.Dir(path))
 	}
 	dir, err := area.Parent(path, false)
 	if err != nil {

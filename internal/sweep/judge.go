@@ -10,8 +10,8 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/gitconfig"
 	"github.com/agentbox-cli/agentbox/internal/hostgit"
+	"github.com/agentbox-cli/agentbox/internal/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/project"
-	"github.com/agentbox-cli/agentbox/internal/untrusted"
 )
 
 // verdict says what to do about a file that differs from the baseline.
@@ -23,7 +23,7 @@ type verdict struct {
 	settings []gitconfig.Entry
 }
 
-func (s *scan) judge(ctx context.Context, path string, file untrusted.File) verdict {
+func (s *scan) judge(ctx context.Context, path string, file nofollow.File) verdict {
 	// Git creates a file before it fills it, and a worktree's .git before the folder that it names.
 	inProgress := s.depth == urgentOnly
 	if file.IsLink() {
@@ -71,7 +71,7 @@ func withoutExecLines(todo []byte) []byte {
 }
 
 // judgeConfig objects only to new settings that run a program, so the user's other edits stay.
-func (s *scan) judgeConfig(ctx context.Context, path string, file untrusted.File) verdict {
+func (s *scan) judgeConfig(ctx context.Context, path string, file nofollow.File) verdict {
 	now, err := s.parse(ctx, file.Data)
 	if err != nil { // git stops at it too, and the user may be halfway through an edit
 		return verdict{harmless: s.depth == urgentOnly && !errors.Is(err, hostgit.ErrNoGit)}

@@ -14,9 +14,9 @@ import (
 	"strings"
 
 	"github.com/agentbox-cli/agentbox/internal/hostgit"
+	"github.com/agentbox-cli/agentbox/internal/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/remount"
 	"github.com/agentbox-cli/agentbox/internal/textfile"
-	"github.com/agentbox-cli/agentbox/internal/untrusted"
 )
 
 // An agent saves its local settings, such as the commands that it may run, in
@@ -29,12 +29,12 @@ func (g *Guard) routineCopy(name string) string {
 	return g.book.path("routine", fmt.Sprintf("%.16s", digestOf([]byte(name))))
 }
 
-func (g *Guard) isPlaceholder(path string, file untrusted.File) bool {
+func (g *Guard) isPlaceholder(path string, file nofollow.File) bool {
 	return string(file.Data) == placeholder && exists(g.routineCopy(strings.TrimPrefix(path, g.root+"/")))
 }
 
 // keepRoutine makes the first routine write, which had no cover yet, the sandboxes' copy.
-func (g *Guard) keepRoutine(path string, file untrusted.File) bool {
+func (g *Guard) keepRoutine(path string, file nofollow.File) bool {
 	name := strings.TrimPrefix(path, g.root+"/")
 	if !slices.Contains(g.book.Scope.Routine, name) || file.IsLink() || g.book.Baseline[path].Digest != "" || exists(g.routineCopy(name)) {
 		return false
@@ -61,7 +61,7 @@ func (g *Guard) coverRoutineFiles(ctx context.Context) (mounts []remount.Mount) 
 		host, err := g.read(path)
 		if isGone(err) {
 			g.excludeFromGit(name)
-			err = g.area(path).Write(path, untrusted.File{Mode: 0o644, Data: []byte(placeholder)})
+			err = g.area(path).Write(path, nofollow.File{Mode: 0o644, Data: []byte(placeholder)})
 		} else if err == nil && host.IsLink() {
 			continue
 		} else if err == nil && !g.isPlaceholder(path, host) {
@@ -132,13 +132,13 @@ func (g *Guard) excludeFromGit(name string) {
 	path, line := filepath.Join(repo.Common, "info", "exclude"), "**/"+name+"\n"
 	area := g.area(path)
 	if area == "" && repo.Top != g.root { // the project is a folder of a checkout
-		area = untrusted.Folder(repo.Common)
+		area = nofollow.Folder(repo.Common)
 	}
 	exclude, err := area.Read(path, textfile.MaxSize)
 	if area == "" || err != nil && !isGone(err) || exclude.IsLink() || bytes.Contains(exclude.Data, []byte(line)) {
 		return
 	}
-	if err := area.Write(path, untrusted.File{Mode: 0o644, Data: slices.Concat(exclude.Data, []byte("\n"+line))}); err != nil {
+	if err := area.Write(path, nofollow.File{Mode: 0o644, Data: slices.Concat(exclude.Data, []byte("\n"+line))}); err != nil {
 		log.Print(err)
 	}
 }

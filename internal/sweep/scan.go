@@ -6,10 +6,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/agentbox-cli/agentbox/internal/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/statcache"
 	"github.com/agentbox-cli/agentbox/internal/tree"
-	"github.com/agentbox-cli/agentbox/internal/untrusted"
 )
 
 const (
@@ -150,16 +150,16 @@ func (g *Guard) allow(path string, needed fs.FileMode) bool {
 }
 
 // area returns the folder that holds path and that sandboxes can write to, or nothing.
-func (g *Guard) area(path string) untrusted.Folder {
+func (g *Guard) area(path string) nofollow.Folder {
 	for _, dir := range []string{g.root, g.book.Scope.Outside} {
 		if dir != "" && project.Contains(dir, path) {
-			return untrusted.Folder(dir)
+			return nofollow.Folder(dir)
 		}
 	}
 	return ""
 }
 
-func (g *Guard) read(path string) (untrusted.File, error) {
+func (g *Guard) read(path string) (nofollow.File, error) {
 	file, err := g.area(path).Read(path, maxFileSize)
 	if os.IsPermission(err) && g.allow(path, 0o400) {
 		return g.area(path).Read(path, maxFileSize)
@@ -236,7 +236,7 @@ func (s *scan) resolveFrom(dir, rest string, r role) (string, fs.FileInfo) {
 		target, err := os.Readlink(path)
 		if s.area(path) != "" {
 			s.see(path, linkRole(r), info)
-			if !s.isKnown(path, info, untrusted.File{Mode: fs.ModeSymlink, Data: []byte(target)}) {
+			if !s.isKnown(path, info, nofollow.File{Mode: fs.ModeSymlink, Data: []byte(target)}) {
 				return "", nil
 			}
 		}
@@ -261,7 +261,7 @@ func linkRole(r role) role {
 	return gitLink
 }
 
-func (s *scan) isKnown(path string, info fs.FileInfo, file untrusted.File) bool {
+func (s *scan) isKnown(path string, info fs.FileInfo, file nofollow.File) bool {
 	base := s.book.Baseline[path]
 	return s.depth == adopting || base.Stamp == statcache.OfInfo(info) || base.is(file) || s.isCovered(path)
 }

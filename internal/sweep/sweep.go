@@ -7,15 +7,14 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
 
+	"github.com/agentbox-cli/agentbox/internal/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/statcache"
-	"github.com/agentbox-cli/agentbox/internal/untrusted"
 )
 
 // maxBatchSize bounds the content that is in memory at once.
@@ -55,7 +54,7 @@ func (g *Guard) sweepAll(ctx context.Context) error {
 }
 
 type suspect struct {
-	file untrusted.File
+	file nofollow.File
 	verdict
 }
 
@@ -94,7 +93,7 @@ func isGone(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is
 
 // settle stores the suspects that no commit of the host's vouches for, and only then replaces them.
 func (g *Guard) settle(ctx context.Context, found *scan, suspects map[string]suspect) (swept []string, err error) {
-	files := map[string]untrusted.File{}
+	files := map[string]nofollow.File{}
 	for path, s := range suspects {
 		files[path] = s.file
 	}
@@ -131,7 +130,7 @@ func (g *Guard) settle(ctx context.Context, found *scan, suspects map[string]sus
 func (g *Guard) store(path string, r role, s suspect) (finding Finding, err error) {
 	finding = Finding{Path: path, Role: r, Restored: g.book.Baseline[path], Settings: s.settings}
 	if finding.New, err = g.book.keep(s.file); err == nil && s.safe != nil {
-		finding.Restored, err = g.book.keep(untrusted.File{Mode: s.file.Mode, Data: s.safe})
+		finding.Restored, err = g.book.keep(nofollow.File{Mode: s.file.Mode, Data: s.safe})
 	}
 	return finding, err
 }
@@ -173,21 +172,12 @@ func (g *Guard) moveAside(path string, r role) error {
 	area := string(g.area(path))
 	finding := Finding{Path: path, Role: r, Restored: g.book.Baseline[path], MovedTo: filepath.Join(area, "agentbox-set-aside-"+rand.Text()[:8])}
 	g.allow(filepath.Dir(path), 0o700)
-	if err := g.rename(path, finding.MovedTo); isGone(err) {
+	if err := g.area(path).Rename(path, finding.MovedTo); isGone(err) {
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("%s changed while a sandbox ran and cannot be set aside: %w; check and remove it", path, err)
 	}
 	return g.restore(g.book.add(finding))
-}
-
-func (g *Guard) rename(from, to string) error {
-	root, err := os.OpenRoot(string(g.area(from)))
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	return root.Rename(strings.TrimPrefix(from, root.Name()+"/"), strings.TrimPrefix(to, root.Name()+"/"))
 }
 
 // add lists a finding, in place of an earlier one with the same content.

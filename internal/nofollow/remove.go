@@ -1,4 +1,4 @@
-package untrusted
+package nofollow
 
 import (
 	"io/fs"
