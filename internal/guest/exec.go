@@ -14,13 +14,12 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
-// process is a child that Exec started, with its files and its caller.
+// process is a child that Exec started, with its files and its followers.
 type process struct {
 	*child
 	info  wire.ProcessInfo
 	files *stdio
 	feed  *feed
-	exit  atomic.Pointer[wire.Exit]
 }
 
 func (g *guest) exec(stream *wire.Stream, request wire.Exec) error {
@@ -42,17 +41,12 @@ func (g *guest) exec(stream *wire.Stream, request wire.Exec) error {
 	if request.NoInput {
 		_ = files.input.Close()
 	}
-	p := &process{child: started, files: files, feed: &feed{stream: stream}, info: wire.ProcessInfo{
-		PID: started.pid, Argv: abridge(request.Argv), Dir: g.resolve(string(request.Dir), user), User: user.Name,
+	p := &process{child: started, files: files, feed: newFeed(request.Keep), info: wire.ProcessInfo{
+		PID: started.pid, Argv: abridge(request.Argv), Dir: g.resolve(string(request.Dir), user), User: user.Name, Tag: request.Tag,
 		Terminal: request.Terminal != nil, Kept: request.Keep, Started: time.Now(),
 	}}
 	g.processes.add(p)
-	p.feed.tell(wire.KindReply, wire.Started{PID: p.pid})
-	done := make(chan struct{}, 2)
-	go func() {
-		_, _ = io.CopyN(io.Discard, stream, 1) // the caller sends nothing, until it goes
-		done <- struct{}{}
-	}()
+	left := p.feed.join(stream, wire.Follow{PID: p.pid})
 	go func() {
 		exit := p.run(request.Timeout)
 		if g.config.Project == "" && request.Terminal == nil {
@@ -62,13 +56,11 @@ func (g *guest) exec(stream *wire.Stream, request wire.Exec) error {
 		}
 		after := readLimitHits()
 		exit.HitProcessLimit, exit.HitMemoryLimit = after.processes > before.processes, after.memory > before.memory
-		p.exit.Store(&exit)
 		g.processes.retire(p)
-		p.feed.tell(wire.KindExit, exit)
-		done <- struct{}{}
+		p.feed.finish(exit)
 	}()
 
-	<-done
+	<-left
 	if !request.Keep && !p.hasExited() {
 		hangUp(p.pid)
 	}
@@ -106,7 +98,7 @@ func (p *process) run(timeout time.Duration) wire.Exit {
 		select {
 		case <-p.stopped:
 			if p.files.isJob() {
-				p.feed.tell(wire.KindStopped, nil)
+				p.feed.stopped()
 			}
 		case <-p.exited:
 		}
@@ -117,6 +109,14 @@ func (p *process) run(timeout time.Duration) wire.Exit {
 	}
 	copying.Wait()
 	return wire.Exit{Status: p.status, TimedOut: timedOut.Load()}
+}
+
+func (g *guest) follow(stream *wire.Stream, request wire.Follow) error {
+	p, err := g.processes.find(request.PID)
+	if err == nil {
+		<-p.feed.join(stream, request)
+	}
+	return err
 }
 
 // input has a stream of its own, so that a process which does not read holds nothing else up.

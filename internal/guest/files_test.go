@@ -73,3 +73,21 @@ func TestFileCallsFailWithTheirCause(t *testing.T) {
 	}
 	assert.DirExists(t, dir)
 }
+
+func TestWatchFollowsNewFolders(t *testing.T) {
+	box, dir := fileGuest(t)
+	next, err := box.Watch(t.Context(), wire.FileRequest{Depth: 2})
+	require.NoError(t, err)
+	expect := func(name string, change wire.Change) {
+		event, err := next()
+		require.NoError(t, err)
+		assert.Equal(t, wire.FileEvent{Name: name, Change: change}, event)
+	}
+	require.NoError(t, os.Mkdir(dir+"/new", 0o700))
+	expect("new", wire.Created)
+	require.NoError(t, os.WriteFile(dir+"/new/file", []byte("x"), 0o600))
+	expect("new/file", wire.Created)
+	expect("new/file", wire.Written)
+	require.NoError(t, os.Remove(dir+"/new/file"))
+	expect("new/file", wire.Removed)
+}

@@ -115,6 +115,7 @@ func (g *guest) answer(conn net.Conn) *wire.Link {
 		wire.OpAgentInFront: wire.Unary(g.agents.inFront),
 
 		wire.OpExec:      wire.Streaming(g.exec),
+		wire.OpFollow:    wire.Streaming(g.follow),
 		wire.OpInput:     wire.Streaming(g.input),
 		wire.OpControl:   wire.Unary(g.control),
 		wire.OpProcesses: wire.Streaming(g.listProcesses),
@@ -129,6 +130,7 @@ func (g *guest) answer(conn net.Conn) *wire.Link {
 		wire.OpRemove:    g.fileOp(remove),
 		wire.OpPack:      g.fileOp(pack),
 		wire.OpUnpack:    g.fileOp(unpack),
+		wire.OpWatch:     wire.Streaming(g.watch),
 	})
 	return link
 }

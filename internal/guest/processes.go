@@ -58,7 +58,7 @@ func (g *guest) listProcesses(stream *wire.Stream, _ any) error {
 	g.processes.mutex.Unlock()
 	for _, p := range all {
 		info := p.info
-		info.Exit = p.exit.Load()
+		info.Followers, info.Exit = p.feed.state()
 		if err := wire.Send(stream, wire.KindReply, info); err != nil {
 			return err
 		}

@@ -13,6 +13,7 @@ const (
 	FeatureProcesses Feature = "process.manage"
 	FeatureTerminal  Feature = "pty"
 	FeatureFiles     Feature = "files.rw"
+	FeatureWatch     Feature = "files.watch"
 	FeatureTransfer  Feature = "files.transfer"
 	FeaturePortURL   Feature = "ports.url"
 )

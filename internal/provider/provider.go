@@ -50,6 +50,7 @@ type Lifecycle interface {
 // Processes runs commands. A process that is gone is wire.ErrNoProcess.
 type Processes interface {
 	Start(ctx context.Context, request wire.Exec) (Process, error)
+	Follow(ctx context.Context, request wire.Follow) (Process, error)
 	Processes(ctx context.Context) ([]wire.ProcessInfo, error)
 	Input(ctx context.Context, request wire.Input, data io.Reader) error
 	Signal(ctx context.Context, pid int, sig syscall.Signal) error
@@ -73,6 +74,7 @@ type Files interface {
 	Remove(ctx context.Context, file wire.FileRequest) error
 	Pack(ctx context.Context, dir wire.FileRequest) (io.ReadCloser, error)
 	Unpack(ctx context.Context, dir wire.FileRequest, archive io.Reader) error
+	Watch(ctx context.Context, dir wire.FileRequest) (next func() (wire.FileEvent, error), err error)
 }
 
 // The defaults and limits of a CreateRequest.

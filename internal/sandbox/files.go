@@ -70,3 +70,16 @@ func (g Guest) Pack(ctx context.Context, dir wire.FileRequest) (io.ReadCloser, e
 func (g Guest) Unpack(ctx context.Context, dir wire.FileRequest, archive io.Reader) error {
 	return g.link.Upload(ctx, wire.OpUnpack, dir, archive, nil)
 }
+
+// Watch returns once the folder is watched. next waits for a change, until ctx ends.
+func (g Guest) Watch(ctx context.Context, dir wire.FileRequest) (next func() (wire.FileEvent, error), err error) {
+	stream, err := g.link.Start(ctx, wire.OpWatch, dir, nil)
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(ctx, func() { wire.Abort(stream) })
+	return func() (event wire.FileEvent, err error) {
+		err = g.link.Receive(stream, &event)
+		return event, err
+	}, nil
+}

@@ -36,6 +36,11 @@ func (g Guest) Start(ctx context.Context, request wire.Exec) (Process, error) {
 	return g.process(ctx, wire.OpExec, request)
 }
 
+// Follow connects to a process that was started before.
+func (g Guest) Follow(ctx context.Context, request wire.Follow) (Process, error) {
+	return g.process(ctx, wire.OpFollow, request)
+}
+
 func (g Guest) process(ctx context.Context, op wire.Kind, request any) (Process, error) {
 	p := &process{}
 	var err error

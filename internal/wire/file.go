@@ -16,6 +16,7 @@ const (
 	OpRemove    Kind = 54 // removes a file or a whole folder
 	OpPack      Kind = 55 // → Entry, then the folder as a tar stream
 	OpUnpack    Kind = 56 // then a tar stream to unpack in the folder → Entry
+	OpWatch     Kind = 57 // → reply, then a FileEvent frame each, for a Depth of 1 or any
 )
 
 // FileRequest names a file. A relative path starts at the user's default folder, and ~ at their home.
@@ -23,7 +24,7 @@ type FileRequest struct {
 	Path string
 	User string `json:",omitempty"`
 	To   string `json:",omitempty"`
-	// Depth is how many levels a list covers. Below 1 means 1.
+	// Depth is how many levels a list or a watch covers. Below 1 means 1.
 	Depth int `json:",omitempty"`
 	// Mode, unless 0, is the permissions of a written file.
 	Mode fs.FileMode `json:",omitempty"`
@@ -38,3 +39,22 @@ type Entry struct {
 	Owner, Group string
 	LinkTarget   string `json:",omitempty"`
 }
+
+// FileEvent is a change below a watched folder.
+type FileEvent struct {
+	// Name is relative to that folder.
+	Name   string
+	Change Change
+}
+
+// Change is what happened to a file.
+type Change string
+
+// The changes. A rename is Renamed for the old name, and Created for the new one.
+const (
+	Created     Change = "created"
+	Written     Change = "written"
+	Removed     Change = "removed"
+	Renamed     Change = "renamed"
+	ModeChanged Change = "mode-changed"
+)

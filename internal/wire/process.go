@@ -6,6 +6,7 @@ import "time"
 const (
 	OpExec      Kind = 33 // Exec → Started, then output frames until KindExit
 	OpInput     Kind = 34 // Input, then raw bytes → reply
+	OpFollow    Kind = 40 // Follow → as OpExec
 	OpControl   Kind = 41 // Control
 	OpProcesses Kind = 42 // → a ProcessInfo frame each
 )
@@ -26,10 +27,11 @@ type Exec struct {
 	Terminal *Terminal `json:",omitempty"`
 	// NoInput closes stdin at once.
 	NoInput bool `json:",omitempty"`
-	// Keep lets the process outlive its caller. Its output is then discarded.
+	// Keep lets the process outlive its caller, and keeps its recent output for a Follow.
 	Keep bool `json:",omitempty"`
 	// Timeout, unless 0, kills the process and what it started.
 	Timeout time.Duration `json:",omitempty"`
+	Tag     string        `json:",omitempty"`
 }
 
 // Terminal says which of the process's standard files are a terminal. The others are pipes.
@@ -51,6 +53,15 @@ type Input struct {
 	KeepOpen bool `json:",omitempty"`
 }
 
+// Follow connects to the output of a process. A kept one can also be followed shortly after its end.
+type Follow struct {
+	PID int
+	// Replay starts with the recent output of a kept process.
+	Replay bool
+	// TakeOver disconnects the other followers of a kept process.
+	TakeOver bool
+}
+
 // Control sends a signal to any process of the sandbox, or resizes a started one's terminal.
 type Control struct {
 	PID int
@@ -64,8 +75,10 @@ type ProcessInfo struct {
 	PID       int
 	Argv      Words
 	Dir, User string
+	Tag       string
 	Terminal  bool
 	Kept      bool
+	Followers int
 	Started   time.Time
 	// Exit is set once it has ended.
 	Exit *Exit `json:",omitempty"`

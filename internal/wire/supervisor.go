@@ -32,8 +32,8 @@ type NetworkRule struct {
 
 // Relayed are the guest's calls that a supervisor passes on from the CLI.
 var Relayed = []Kind{
-	OpExec, OpInput, OpControl, OpProcesses, OpConnect, OpUsage,
-	OpReadFile, OpWriteFile, OpStat, OpList, OpMakeDir, OpMove, OpRemove, OpPack, OpUnpack,
+	OpExec, OpInput, OpFollow, OpControl, OpProcesses, OpConnect, OpUsage,
+	OpReadFile, OpWriteFile, OpStat, OpList, OpMakeDir, OpMove, OpRemove, OpPack, OpUnpack, OpWatch,
 }
 
 // Info describes a sandbox.

@@ -53,12 +53,19 @@ func (p process) Wait(output provider.Output) (wire.Exit, error) {
 	return exit, p.guest.explain(err)
 }
 
-func (g guest) Start(ctx context.Context, request wire.Exec) (provider.Process, error) {
-	started, err := g.calls.Start(ctx, request)
+func (g guest) started(p provider.Process, err error) (provider.Process, error) {
 	if err != nil {
 		return nil, g.explain(err)
 	}
-	return process{started, g}, nil
+	return process{p, g}, nil
+}
+
+func (g guest) Start(ctx context.Context, request wire.Exec) (provider.Process, error) {
+	return g.started(g.calls.Start(ctx, request))
+}
+
+func (g guest) Follow(ctx context.Context, request wire.Follow) (provider.Process, error) {
+	return g.started(g.calls.Follow(ctx, request))
 }
 
 func (g guest) Processes(ctx context.Context) ([]wire.ProcessInfo, error) {
@@ -119,4 +126,9 @@ func (g guest) Pack(ctx context.Context, dir wire.FileRequest) (io.ReadCloser, e
 
 func (g guest) Unpack(ctx context.Context, dir wire.FileRequest, archive io.Reader) error {
 	return g.explain(g.calls.Unpack(ctx, dir, archive))
+}
+
+func (g guest) Watch(ctx context.Context, dir wire.FileRequest) (func() (wire.FileEvent, error), error) {
+	next, err := g.calls.Watch(ctx, dir)
+	return next, g.explain(err)
 }
