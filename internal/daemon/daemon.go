@@ -38,10 +38,6 @@ type Command struct {
 
 // Start returns the creator's connection to the new process, which collects no garbage until it turns that on itself.
 func (c Command) Start() (net.Conn, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return nil, err
-	}
 	log, err := openLog(c.Log)
 	if err != nil {
 		return nil, fmt.Errorf("cannot write the supervisor's log: %w", err)
@@ -59,17 +55,33 @@ func (c Command) Start() (net.Conn, error) {
 	}
 	defer listener.Close()
 
-	command := exec.Command(self, c.Args...)
-	command.Dir = "/"
-	command.Env = append(os.Environ(), "GOGC=off", "AGENTBOX_HOME="+string(c.State))
-	command.Stderr = log
-	command.ExtraFiles = append([]*os.File{listener, theirs}, c.Lent...)
-	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if err := command.Start(); err != nil {
+	if _, err := Detach(c.State, c.Args, []string{"GOGC=off"}, log, append([]*os.File{listener, theirs}, c.Lent...)...); err != nil {
 		return nil, fmt.Errorf("cannot start the sandbox's supervisor: %w", err)
 	}
-	go func() { _ = command.Wait() }() // a server would collect zombies
 	return net.FileConn(ours)
+}
+
+// Detach runs this program in a session of its own, with more variables and files. The channel is closed when it exits.
+func Detach(st state.Dir, args, env []string, log *os.File, files ...*os.File) (<-chan struct{}, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, err
+	}
+	command := exec.Command(self, args...)
+	command.Dir = "/"
+	command.Env = append(append(os.Environ(), env...), "AGENTBOX_HOME="+string(st))
+	command.Stderr = log
+	command.ExtraFiles = files
+	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := command.Start(); err != nil {
+		return nil, err
+	}
+	exited := make(chan struct{})
+	go func() {
+		_ = command.Wait() // a server would collect zombies
+		close(exited)
+	}()
+	return exited, nil
 }
 
 func openLog(path string) (*os.File, error) {
