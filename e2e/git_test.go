@@ -114,7 +114,9 @@ func TestGitWorksInALinkedWorktree(t *testing.T) {
 		test ! -e ../project/private.txt; test ! -e ../third
 		git add -A; git commit -qm Linked; git gc -q; git worktree prune 2>/dev/null || true
 		git config core.fsmonitor 'touch ~/marker'; echo 'exit 1' > ../project/.git/hooks/pre-commit
-		! echo /tmp 2>/dev/null > "$(git rev-parse --git-dir)/commondir" || exit 1`)
+		for file in "$(git rev-parse --git-dir)/commondir" ../project/.git/HEAD ../project/.git/index; do
+			! echo /tmp 2>/dev/null > "$file" || exit 1; ! rm -f "$file" 2>/dev/null || exit 1
+		done`)
 	assert.Equal(t, "Linked", main.Git("log", "-1", "--format=%s", "topic"))
 	assert.Equal(t, "third", main.In("~/third").Git("branch", "--show-current"))
 	assert.Equal(t, config, main.Read(".git/config"))

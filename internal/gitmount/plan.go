@@ -65,6 +65,7 @@ func New(ctx context.Context, dir state.ProjectDir, root string) (*Plan, error) 
 	p.coverRepository(repo.Common, root)
 	if repo.GitDir != repo.Common {
 		p.coverOwnWorktree(repo.GitDir)
+		p.freeze(repo.Common, "HEAD", "index") // the main checkout's
 	}
 	p.freezeOtherWorktrees(repo)
 	for _, gitDir := range submodules(filepath.Join(repo.GitDir, "modules"), maxSubmodules) {
@@ -132,7 +133,11 @@ func (p *Plan) coverConfig(file, checkout string) {
 func (p *Plan) coverOwnWorktree(gitDir string) {
 	p.pin(gitDir)
 	p.coverConfig(filepath.Join(gitDir, "config.worktree"), p.root)
-	for _, name := range []string{"commondir", "gitdir"} {
+	p.freeze(gitDir, "commondir", "gitdir")
+}
+
+func (p *Plan) freeze(gitDir string, names ...string) {
+	for _, name := range names {
 		if file := filepath.Join(gitDir, name); typeOf(file).IsRegular() {
 			p.add(file, file, true)
 		}
