@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"encoding/json"
+
 	"github.com/spf13/cobra"
 
 	"github.com/agentbox-cli/agentbox/internal/supervisor"
+	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
 func init() { register(inspectCommand) }
@@ -26,9 +29,14 @@ func inspectCommand(app *app) *cobra.Command {
 				return err
 			}
 			text, err := spec.Render(asJSON)
-			if err == nil {
-				_, err = app.Out.Write(text)
+			if err != nil {
+				return err
 			}
+			// Where git tracks the files, a sandbox may have written them.
+			if asJSON {
+				return app.JSON(json.RawMessage(text))
+			}
+			_, err = app.Out.WriteString(ui.Printable(string(text)))
 			return err
 		},
 	}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"time"
 
@@ -43,7 +42,7 @@ func showNetLog(ctx context.Context, app *app, follow, asJSON bool) error {
 	}
 	defer reader.Close()
 
-	show := func(entry netlog.Entry) error { return json.NewEncoder(app.Out).Encode(entry) }
+	show := func(entry netlog.Entry) error { return app.JSONLine(entry) }
 	if !asJSON {
 		if len(entries) == 0 && !follow {
 			app.Notice("this project's sandboxes have made no connection yet")

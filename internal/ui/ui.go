@@ -36,11 +36,29 @@ func (s Streams) Notice(format string, args ...any) {
 }
 
 // JSON prints a result for programs.
-func (s Streams) JSON(value any) error {
-	encoder := json.NewEncoder(s.Out)
-	encoder.SetIndent("", "  ")
+func (s Streams) JSON(value any) error { return s.encode(value, "  ") }
+
+// JSONLine prints one of a stream of results.
+func (s Streams) JSONLine(value any) error { return s.encode(value, "") }
+
+// encode also escapes the characters that JSON allows in a string but a terminal would obey.
+func (s Streams) encode(value any, indent string) error {
+	var plain, safe strings.Builder
+	encoder := json.NewEncoder(&plain)
+	encoder.SetIndent("", indent)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	if err := encoder.Encode(value); err != nil {
+		return err
+	}
+	for _, r := range plain.String() {
+		if steers(r) {
+			fmt.Fprintf(&safe, `\u%04x`, r)
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	_, err := io.WriteString(s.Out, safe.String())
+	return err
 }
 
 // Confirm asks a yes-or-no question. An empty answer means byDefault.
@@ -75,11 +93,15 @@ func (s Streams) Confirm(question string, byDefault bool) (bool, error) {
 // text, apart from line ends and tabs.
 func Printable(text string) string {
 	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+		if steers(r) {
 			return unicode.ReplacementChar
 		}
 		return r
 	}, text)
+}
+
+func steers(r rune) bool {
+	return r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r))
 }
 
 // OneLine is Printable for a name or a table cell, which must not start a line of its own.

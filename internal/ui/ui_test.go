@@ -1,11 +1,14 @@
 package ui
 
 import (
+	"encoding/json"
+	"os"
 	"strings"
 	"testing"
 	"unicode"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 )
 
@@ -19,4 +22,20 @@ func TestOneLineLeavesNoControlCharacter(t *testing.T) {
 
 func TestPrintableKeepsOrdinaryText(t *testing.T) {
 	assert.Equal(t, "naïve\t世界\n", Printable("naïve\t世界\n"))
+}
+
+func TestJSONEscapesWhatATerminalWouldObeyAndLosesNothing(t *testing.T) {
+	const text = "é\x1b\x7f\u009b\u202e\\"
+	out, err := os.Create(t.TempDir() + "/out")
+	require.NoError(t, err)
+	defer out.Close()
+
+	require.NoError(t, Streams{Out: out}.JSON(text))
+
+	printed, err := os.ReadFile(out.Name())
+	require.NoError(t, err)
+	assert.Equal(t, Printable(string(printed)), string(printed))
+	var decoded string
+	require.NoError(t, json.Unmarshal(printed, &decoded))
+	assert.Equal(t, text, decoded)
 }
