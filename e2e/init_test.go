@@ -155,9 +155,11 @@ func TestCleanRemovesMasksAndCachesAndKeepsData(t *testing.T) {
 	t.Parallel()
 	p := harness.New(t)
 	p.Write("package.json", "{}")
-	p.Init(harness.AllPresets).Configure("services: {agentbox: {volumes: ['data:/data']}}\nvolumes: {data: {}}\n")
+	p = p.GitInit().WithEnv("PASSED=from-the-host")
+	p.Init(harness.AllPresets).Configure("services: {agentbox: {volumes: ['data:/data'], environment: {A: $PASSED}}}\nvolumes: {data: {}}\n")
+	stateHolds := func(text string) bool { return p.Host("grep", "-rq", text, p.Path("~/.agentbox/projects")).Status == 0 }
 	p.Write("~/outside/file", "safe")
-	p.Sh("echo talk > ~/history; mkdir ~/frozen; touch ~/frozen/x; chmod 500 ~/frozen; ln -s ~/outside ~/link").OK()
+	p.Sh("echo own-hook > .git/hooks/pre-commit; echo talk > ~/history; mkdir ~/frozen; touch ~/frozen/x; chmod 500 ~/frozen; ln -s ~/outside ~/link").OK()
 	history := "~/.agentbox/projects/" + p.ID() + "/home/history"
 	running := p.Hold()
 
@@ -166,10 +168,13 @@ func TestCleanRemovesMasksAndCachesAndKeepsData(t *testing.T) {
 	assert.Contains(t, refused.Stdout, "mask volume")
 	assert.Len(t, p.Volumes(), 3)
 	assert.True(t, running.Running())
+	assert.True(t, stateHolds("from-the-host"))
 
 	backup := initBackup(t, p, p.Agentbox("clean", "--yes").OK())
 	assert.Contains(t, p.Read(backup+"/local.yml"), "data:/data")
-	assert.Equal(t, []string{"package.json"}, initListing(p, "."))
+	assert.Equal(t, []string{".git", "package.json"}, initListing(p, "."))
+	assert.False(t, stateHolds("from-the-host"))
+	assert.True(t, stateHolds("own-hook"))
 	assert.Empty(t, p.Containers())
 	require.Len(t, p.Volumes(), 1)
 	assert.True(t, strings.HasSuffix(p.Volumes()[0], "_data"))
@@ -178,5 +183,6 @@ func TestCleanRemovesMasksAndCachesAndKeepsData(t *testing.T) {
 	p.Agentbox("clean", "--yes", "--volumes").OK()
 	assert.Empty(t, p.Volumes())
 	assert.False(t, p.Exists(history))
+	assert.False(t, stateHolds("own-hook"))
 	assert.Equal(t, "safe", p.Read("~/outside/file"))
 }

@@ -110,7 +110,7 @@ func (p *Plan) pin(dir string) {
 }
 
 func (p *Plan) privatePath(host string) string {
-	return p.state.Path("git", "copies", fmt.Sprintf("%s-%.8x", filepath.Base(host), sha256.Sum256([]byte(host))))
+	return filepath.Join(p.state.GitCopies(), fmt.Sprintf("%s-%.8x", filepath.Base(host), sha256.Sum256([]byte(host))))
 }
 
 func (p *Plan) coverRepository(gitDir, checkout string) {

@@ -44,7 +44,7 @@ type Attempt struct {
 
 // Begin repeats the project's last request, if there is one, for a container of this name.
 func Begin(dir state.ProjectDir, name string) *Attempt {
-	a := &Attempt{file: dir.Path("last-container.json"), done: make(chan struct{})}
+	a := &Attempt{file: dir.LastContainer(), done: make(chan struct{})}
 	go func() {
 		defer close(a.done)
 		var known bool

@@ -116,19 +116,38 @@ func (w Workflow) planClean(ctx context.Context, docker *engine.Engine, p projec
 		}
 		add(role == "data", removal{role + " volume " + volume.Name, func() error { return docker.RemoveVolume(ctx, volume.Name) }})
 	}
+	addState := func(isData bool, what string, paths ...string) {
+		if paths = slices.DeleteFunc(paths, isMissing); len(paths) > 0 {
+			add(isData, removal{what, func() error { return removeAll(paths) }})
+		}
+	}
+	dir := w.State.Project(p.ID)
 	// The records of what was synced describe the home, and go with it.
-	home, records := w.State.Project(p.ID).Home(), w.State.Project(p.ID).Path("agents")
-	if _, err := os.Stat(home); err == nil {
-		add(true, removal{"the sandbox's home and history, " + home, func() error { return errors.Join(os.RemoveAll(records), nofollow.RemoveTree(home)) }})
-	}
-	checkpoints := w.State.Project(p.ID).Checkpoints()
-	if _, err := os.Stat(checkpoints); err == nil {
-		add(true, removal{"the checkpoints for undo, " + checkpoints, func() error { return os.RemoveAll(checkpoints) }})
-	}
+	addState(true, "the sandbox's home and history, "+dir.Home(), dir.Path("agents"), dir.Home())
+	addState(true, "the sandbox's own git config, hooks and local agent settings", dir.GitCopies(), dir.RoutineCopies())
+	addState(true, "the checkpoints for undo, "+dir.Checkpoints(), dir.Checkpoints())
+	addState(false, "the cached spec, with the variables that it uses", dir.MergedConfig(), dir.LastContainer())
 	if _, err := os.Lstat(p.ConfigDir()); err == nil && !p.IsWorktree() {
 		add(false, removal{fmt.Sprintf("%s (%s)", p.ConfigDir(), list(slices.Sorted(maps.Keys(files)))), func() error { return w.removeFiles(p) }})
 	}
 	return removals, kept, nil
+}
+
+func isMissing(path string) bool {
+	_, err := os.Lstat(path)
+	return err != nil
+}
+
+func removeAll(paths []string) error {
+	for _, path := range paths {
+		if os.Remove(path) == nil { // a file, or an empty folder
+			continue
+		}
+		if err := nofollow.RemoveTree(path); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (w Workflow) confirmClean(ctx context.Context, yes bool) error {

@@ -81,6 +81,18 @@ func (p ProjectDir) Home() string { return p.Path("home") }
 // Checkpoints holds the states that `agentbox undo` returns to.
 func (p ProjectDir) Checkpoints() string { return p.Path("checkpoints") }
 
+// MergedConfig caches the merged Compose files, with the host's variables filled in.
+func (p ProjectDir) MergedConfig() string { return p.Path("merged.json") }
+
+// LastContainer caches the last request for a container, with its variables.
+func (p ProjectDir) LastContainer() string { return p.Path("last-container.json") }
+
+// GitCopies holds the git config and hooks that sandboxes see in place of the host's.
+func (p ProjectDir) GitCopies() string { return p.Path("git", "copies") }
+
+// RoutineCopies holds the agents' local settings that sandboxes see in place of the host's.
+func (p ProjectDir) RoutineCopies() string { return p.Path("guard", "routine") }
+
 // WorktreeOf holds the root of the project that this one is a worktree of.
 func (p ProjectDir) WorktreeOf() string { return p.Path("worktree-of") }
 

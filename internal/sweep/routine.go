@@ -26,7 +26,7 @@ import (
 const placeholder = "{ }\n"
 
 func (g *Guard) routineCopy(name string) string {
-	return g.book.path("routine", fmt.Sprintf("%.16s", digestOf([]byte(name))))
+	return filepath.Join(g.state.RoutineCopies(), fmt.Sprintf("%.16s", digestOf([]byte(name))))
 }
 
 func (g *Guard) isPlaceholder(path string, file nofollow.File) bool {

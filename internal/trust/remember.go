@@ -22,7 +22,7 @@ func (d *Definition) remembered(env types.Mapping, merge func() (model, error)) 
 	if d.open {
 		return merge()
 	}
-	file, key := d.state.Project(d.project.ID).Path("merged.json"), d.mergeKey(env)
+	file, key := d.state.Project(d.project.ID).MergedConfig(), d.mergeKey(env)
 	text, current := statcache.Load[json.RawMessage](file, key)
 	if !current {
 		merged, err := merge()
