@@ -127,7 +127,7 @@ func TestProgramSandbox(t *testing.T) {
 		assert.Contains(t, b.do("system packages", "-m", "pip", "-j").OK(), `"name": "pip"`)
 		metrics := programJSON[map[string]float64](t, b.do("system metrics", "-j"))
 		assert.Equal(t, 512<<20, int(metrics["memory_total_bytes"]))
-		assert.Positive(t, metrics["memory_used_bytes"])
+		assert.Positive(t, metrics["memory_bytes"])
 	})
 
 	t.Run("files", func(t *testing.T) {

@@ -57,8 +57,14 @@ func (b *boxApp) showMetrics(ctx context.Context, box provider.Sandbox) error {
 	if err != nil {
 		return err
 	}
-	return b.details(m, "CPU", fmt.Sprint(m.CPUPercent, "% of a core"), "Memory", bytesText(m.MemoryUsed)+" of "+bytesText(m.MemoryTotal),
-		"Disk", bytesText(m.DiskUsed)+" of "+bytesText(m.DiskTotal), "Tasks", m.Tasks)
+	var cpu, memory string
+	if m.CPUPercent != nil {
+		cpu = fmt.Sprint(*m.CPUPercent, "% of a core")
+	}
+	if m.MemoryBytes != nil {
+		memory = bytesText(*m.MemoryBytes) + " of " + bytesText(m.MemoryTotal)
+	}
+	return b.details(m, "CPU", cpu, "Memory", memory, "Disk", bytesText(m.DiskUsed)+" of "+bytesText(m.DiskTotal))
 }
 
 func (b *boxApp) showEnv(ctx context.Context, box provider.Sandbox, names []string) error {

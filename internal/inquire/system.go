@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/agentbox-cli/agentbox/internal/operate"
 	"github.com/agentbox-cli/agentbox/internal/provider"
@@ -60,45 +59,29 @@ func firstOf(ctx context.Context, box provider.Files, names ...string) string {
 	return ""
 }
 
-// cgroup reads a file by its name in version 2, or else in version 1.
-func cgroup(ctx context.Context, box provider.Files, v2, v1 string) string {
-	return firstOf(ctx, box, "/sys/fs/cgroup/"+v2, "/sys/fs/cgroup/"+v1)
-}
-
 func memoryLimit(ctx context.Context, box provider.Files) int64 {
 	machine := number(field(firstOf(ctx, box, "/proc/meminfo"), "MemTotal:")) << 10
-	return min(machine, cmp.Or(number(cgroup(ctx, box, "memory.max", "memory/memory.limit_in_bytes")), machine))
+	limit := number(firstOf(ctx, box, "/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"))
+	return min(machine, cmp.Or(limit, machine))
 }
 
-// Metrics is what a sandbox uses. A figure that the engine does not count is 0.
+// Metrics is what a sandbox uses.
 type Metrics struct {
-	// CPUPercent is 100 for one busy core.
-	CPUPercent  float64 `json:"cpu_used_pct"`
-	MemoryUsed  int64   `json:"memory_used_bytes"`
-	MemoryTotal int64   `json:"memory_total_bytes"`
+	wire.Usage
+	MemoryTotal int64 `json:"memory_total_bytes"`
 	// The disk is the engine's, which its containers share.
 	DiskUsed  uint64 `json:"disk_used_bytes"`
 	DiskTotal uint64 `json:"disk_total_bytes"`
-	Tasks     int64  `json:"tasks"`
 }
 
-// MetricsOf watches the processor for a fifth of a second.
+// MetricsOf measures a sandbox.
 func MetricsOf(ctx context.Context, box Sandbox) (Metrics, error) {
 	self, err := askGuest(ctx, box)
 	if err != nil {
 		return Metrics{}, err
 	}
-	cpuTime := func() time.Duration {
-		text := cgroup(ctx, box, "cpu.stat", "cpuacct/cpuacct.usage")
-		return time.Duration(cmp.Or(number(field(text, "usage_usec "))*1000, number(text)))
-	}
-	before, began := cpuTime(), time.Now()
-	time.Sleep(200 * time.Millisecond)
-	return Metrics{
-		CPUPercent: float64(max(cpuTime()-before, 0)*1000/time.Since(began)) / 10,
-		MemoryUsed: number(cgroup(ctx, box, "memory.current", "memory/memory.usage_in_bytes")), MemoryTotal: memoryLimit(ctx, box),
-		DiskUsed: self.DiskUsed, DiskTotal: self.DiskTotal, Tasks: number(cgroup(ctx, box, "pids.current", "pids/pids.current")),
-	}, ctx.Err()
+	usage, err := box.Usage(ctx)
+	return Metrics{Usage: usage, MemoryTotal: memoryLimit(ctx, box), DiskUsed: self.DiskUsed, DiskTotal: self.DiskTotal}, err
 }
 
 // Hidden stands for a value that Env does not show.

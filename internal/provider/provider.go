@@ -55,6 +55,7 @@ type Processes interface {
 	Input(ctx context.Context, request wire.Input, data io.Reader) error
 	Signal(ctx context.Context, pid int, sig syscall.Signal) error
 	Resize(ctx context.Context, pid int, size wire.Size) error
+	Usage(ctx context.Context) (wire.Usage, error)
 }
 
 // Process is the output of a started process.

@@ -85,6 +85,11 @@ func (g guest) Resize(ctx context.Context, pid int, size wire.Size) error {
 	return g.explain(g.calls.Resize(ctx, pid, size))
 }
 
+func (g guest) Usage(ctx context.Context) (wire.Usage, error) {
+	usage, err := g.calls.Usage(ctx)
+	return usage, g.explain(err)
+}
+
 func (g guest) ReadFile(ctx context.Context, file wire.FileRequest) (io.ReadCloser, error) {
 	content, err := g.calls.ReadFile(ctx, file)
 	return content, g.explain(err)
