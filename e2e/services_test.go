@@ -80,7 +80,9 @@ func TestServicesAreSharedUntilTheLastSandboxEnds(t *testing.T) {
 	t.Parallel()
 	p := withGreeter(harness.New(t).Init(), `ports: ["0:8080"]
     container_name: Legacy_Web
-    networks: {default: {aliases: [api.example.test]}}`, "")
+    volumes: [notes:/notes]
+    pre_stop: [{command: [sh, -c, "echo stopped >> /notes/log"]}]
+    networks: {default: {aliases: [api.example.test]}}`, "volumes: {notes: {}}")
 	internet := harness.BehindProxy(t, p, "", func(http.ResponseWriter, *http.Request) {})
 	p = internet.Project
 
@@ -117,6 +119,8 @@ func TestServicesAreSharedUntilTheLastSandboxEnds(t *testing.T) {
 		return len(p.Networks()) == 0
 	})
 	p.WaitGone()
+	p.Configure("{services: {agentbox: {volumes: [notes:/notes]}}, volumes: {notes: {}}}")
+	assert.Contains(t, p.Run("cat", "/notes/log").OK(), "stopped")
 }
 
 func TestServiceReachesNeitherTheHostNorItsSecrets(t *testing.T) {
@@ -138,8 +142,17 @@ func TestServiceReachesNeitherTheHostNorItsSecrets(t *testing.T) {
 		require.NoError(t, err)
 		defer listener.Close()
 		go func() {
-			_, err := listener.Accept()
-			reached.Store(err == nil)
+			if _, err := listener.Accept(); err == nil {
+				reached.Store(true)
+			}
+		}()
+		datagrams, err := net.ListenUDP("udp4", &net.UDPAddr{})
+		require.NoError(t, err)
+		defer datagrams.Close()
+		go func() {
+			if _, err := datagrams.Read(make([]byte, 1)); err == nil {
+				reached.Store(true)
+			}
 		}()
 		network := p.Networks()[0]
 		assert.Equal(t, "true", harness.Docker(t, "network", "inspect", "--format={{.Internal}}", network))
@@ -153,6 +166,9 @@ func TestServiceReachesNeitherTheHostNorItsSecrets(t *testing.T) {
 			assert.False(t, subnet.Contains(ip), "the host has the address %s on the services' network", ip)
 			if ip.To4() != nil && !ip.IsLinkLocalUnicast() {
 				dial += fmt.Sprintf("timeout 1 bash -c ': </dev/tcp/%s/%d && echo connected' &\n", ip, listener.Addr().(*net.TCPAddr).Port)
+				// This one skips the routing table, as any user may.
+				dial += fmt.Sprintf(`perl -MSocket -e 'socket S, AF_INET, SOCK_DGRAM, 0; setsockopt S, SOL_SOCKET, 25, "eth0";
+					send S, "x", MSG_DONTROUTE, sockaddr_in(%d, inet_aton("%s")); sleep 1' &`+"\n", datagrams.LocalAddr().(*net.UDPAddr).Port, ip)
 			}
 		}
 		assert.Empty(t, inService(dial+"wait"))

@@ -1,21 +1,27 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/docker/compose/v2/pkg/api"
 	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/mount"
 	"github.com/docker/docker/api/types/network"
 	"github.com/docker/docker/client"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+
+	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
 // stackClient follows what Compose does with the services.
 type stackClient struct {
 	client.APIClient
-	stack Stack
+	engine *Engine
+	stack  Stack
 }
 
 // NetworkCreate fails where an engine quietly makes a more open network than it was asked for.
@@ -29,9 +35,25 @@ func (c stackClient) NetworkCreate(ctx context.Context, name string, options net
 		err = errors.New("this engine cannot close a network to the host; use Docker, or run the service yourself and list its port under host_ports")
 	}
 	if err != nil {
-		err = errors.Join(err, c.NetworkRemove(context.WithoutCancel(ctx), created.ID))
+		return created, errors.Join(err, c.NetworkRemove(context.WithoutCancel(ctx), created.ID))
 	}
-	return created, err
+	if err := c.seal(context.WithoutCancel(ctx), made); err != nil {
+		c.stack.Warn(fmt.Errorf("unless net.ipv4.conf.all.rp_filter is set on the engine's machine, services can send it UDP datagrams, "+
+			"since their bridge could not be sealed: %w", err))
+	}
+	return created, nil
+}
+
+// seal closes what is left without an address: the engine's machine still takes in packets that are sent to its other ones.
+func (c stackClient) seal(ctx context.Context, made network.Inspect) error {
+	bridge := cmp.Or(made.Options["com.docker.network.bridge.name"], fmt.Sprintf("br-%.12s", made.ID))
+	config := &container.Config{Image: c.stack.Image, User: "0:0", WorkingDir: "/", Entrypoint: []string{wire.GuestPath, wire.SealMode, bridge}}
+	_, err := c.engine.runOnce(ctx, config, &container.HostConfig{
+		NetworkMode: "host", CapDrop: []string{"ALL"}, CapAdd: []string{"NET_ADMIN"},
+		SecurityOpt: []string{"label=disable", "no-new-privileges:true"},
+		Mounts:      []mount.Mount{{Type: mount.TypeBind, Source: c.stack.Guest, Target: wire.GuestPath, ReadOnly: true}},
+	})
+	return err
 }
 
 // ContainerCreate finishes what it began, so that the removal after Ctrl-C finds the container.

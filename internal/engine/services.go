@@ -33,6 +33,10 @@ type Stack struct {
 	Project *types.Project
 	// Needs is the sandbox's depends_on.
 	Needs types.DependsOnConfig
+	// Image and Guest, the host's path of the guest's binary, are for a helper container.
+	Image, Guest string
+	// Warn is told what is amiss, but no reason to stop.
+	Warn func(error)
 	// Step is told what happens to a service.
 	Step func(service, step string)
 	// Check runs before and after the start of each container. If it fails, the container is removed.
@@ -60,7 +64,7 @@ func (e *Engine) CreateServices(ctx context.Context, stack Stack) ([]string, err
 		DependsOn: stack.waits(), Environment: variables, CustomLabels: types.Labels{},
 	}
 	options := api.CreateOptions{Inherit: true, IgnoreOrphans: true, QuietPull: true}
-	if err := e.compose(stackClient{e.api, stack}).Create(ctx, project, options); err != nil {
+	if err := e.compose(stackClient{e.api, e, stack}).Create(ctx, project, options); err != nil {
 		return nil, fmt.Errorf("cannot create the services: %w", err)
 	}
 	return variables.ToMapping().Values(), nil
@@ -95,12 +99,12 @@ func (s Stack) needsOf(name string) (needs []types.ServiceDependency) {
 }
 
 // StartServices starts what CreateServices made, in order, and waits until each service
-// is healthy, runs with no health check, or has finished. It returns the failures of optional services.
-func (e *Engine) StartServices(ctx context.Context, stack Stack, projectID string) (warnings []error, _ error) {
-	startErr := e.compose(stackClient{e.api, stack}).Start(ctx, stack.Project.Name, api.StartOptions{Project: stack.Project})
+// is healthy, runs with no health check, or has finished.
+func (e *Engine) StartServices(ctx context.Context, stack Stack, projectID string) error {
+	startErr := e.compose(stackClient{e.api, e, stack}).Start(ctx, stack.Project.Name, api.StartOptions{Project: stack.Project})
 	containers, err := e.ServiceContainers(ctx, projectID)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var failures []error
 	for _, found := range containers {
@@ -111,13 +115,13 @@ func (e *Engine) StartServices(ctx context.Context, stack Stack, projectID strin
 		switch failure := e.serviceFailure(ctx, found); {
 		case failure == nil:
 		case len(needs) > 0 && !slices.ContainsFunc(needs, func(need types.ServiceDependency) bool { return need.Required }):
-			warnings = append(warnings, failure)
+			stack.Warn(fmt.Errorf("the optional %w", failure))
 		default:
 			failures = append(failures, failure)
 		}
 	}
 	if len(failures) == 0 && startErr != nil {
-		return warnings, fmt.Errorf("cannot start the services: %w", startErr)
+		return fmt.Errorf("cannot start the services: %w", startErr)
 	}
-	return warnings, errors.Join(failures...)
+	return errors.Join(failures...)
 }

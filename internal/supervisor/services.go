@@ -79,7 +79,10 @@ func (s *supervisor) startServices(streams ui.Streams, verifySources func() erro
 		if err := s.mountServices(others, shared); err != nil {
 			return err
 		}
-		return s.bringUp(engine.Stack{Project: others, Needs: s.spec.Service.DependsOn, Step: step, Check: verifySources})
+		return s.bringUp(engine.Stack{
+			Project: others, Needs: s.spec.Service.DependsOn, Image: s.spec.Service.Image, Guest: s.host.Guest,
+			Warn: func(err error) { s.notify("%v", err) }, Step: step, Check: verifySources,
+		})
 	})
 	if s.ctx.Err() != nil {
 		return context.Canceled
@@ -151,10 +154,7 @@ func (s *supervisor) bringUp(stack engine.Stack) (err error) {
 	}
 	var relay errgroup.Group
 	relay.Go(s.startRelay)
-	warnings, err := s.engine.StartServices(s.ctx, stack, s.Project.ID)
-	for _, warning := range warnings {
-		s.notify("the optional %v", warning)
-	}
+	err = s.engine.StartServices(s.ctx, stack, s.Project.ID)
 	return errors.Join(err, relay.Wait())
 }
 

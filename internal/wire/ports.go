@@ -16,6 +16,9 @@ const (
 // RelayMode, as the guest's first argument, makes it only dial services on its container's networks.
 const RelayMode = "relay"
 
+// SealMode, followed by a bridge's name, makes the engine's machine ignore what arrives on that bridge.
+const SealMode = "seal"
+
 // Port is a port of the host that leads into a sandbox, or to a service.
 type Port struct {
 	// Address is where the host listens. It is "localhost" for both loopback addresses.
