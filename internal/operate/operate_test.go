@@ -14,15 +14,15 @@ import (
 
 func TestHeadKeepsTheStartAndSaysIfThereWasMore(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		kept, all := &head{limit: rapid.IntRange(1, 40).Draw(t, "limit")}, ""
+		kept, all := &Head{Limit: rapid.IntRange(1, 40).Draw(t, "limit")}, ""
 		for _, part := range rapid.SliceOf(rapid.String()).Draw(t, "parts") {
 			n, err := kept.Write([]byte(part))
 			require.NoError(t, err)
 			require.Equal(t, len(part), n)
 			all += part
 		}
-		assert.Equal(t, all[:min(len(all), kept.limit)], string(kept.data))
-		assert.Equal(t, len(all) > kept.limit, kept.cut)
+		assert.Equal(t, all[:min(len(all), kept.Limit)], string(kept.Data))
+		assert.Equal(t, len(all) > kept.Limit, kept.Cut)
 	})
 }
 

@@ -16,8 +16,8 @@ import (
 const (
 	// DefaultExecTimeout is how long a command may run.
 	DefaultExecTimeout = time.Minute
-	// maxOutput is how many bytes Run keeps of each output.
-	maxOutput = 8 << 20
+	// MaxOutput is how many bytes Run keeps of each output.
+	MaxOutput = 8 << 20
 )
 
 // Seconds turns a caller's number into a timeout. 0 stays 0, for the caller to give its meaning.
@@ -57,24 +57,24 @@ func Run(ctx context.Context, box provider.Processes, request wire.Exec, stdin i
 		// A command need not read its input.
 		go func() { _ = box.Input(ctx, wire.Input{PID: process.PID()}, stdin) }()
 	}
-	stdout, stderr := &head{limit: maxOutput}, &head{limit: maxOutput}
+	stdout, stderr := &Head{Limit: MaxOutput}, &Head{Limit: MaxOutput}
 	exit, err := process.Wait(provider.Output{Stdout: stdout, Stderr: stderr})
 	if err != nil {
 		err = cmp.Or(ctx.Err(), err)
 	}
-	return Result{Stdout: stdout.data, Stderr: stderr.data, Cut: stdout.cut || stderr.cut, Exit: exit, Elapsed: time.Since(began)}, err
+	return Result{Stdout: stdout.Data, Stderr: stderr.Data, Cut: stdout.Cut || stderr.Cut, Exit: exit, Elapsed: time.Since(began)}, err
 }
 
-// head keeps the start of what is written to it.
-type head struct {
-	data  []byte
-	limit int
-	cut   bool
+// Head keeps the start of what is written to it.
+type Head struct {
+	Data  []byte
+	Limit int
+	Cut   bool
 }
 
-func (h *head) Write(data []byte) (int, error) {
-	kept := min(len(data), h.limit-len(h.data))
-	h.data, h.cut = append(h.data, data[:kept]...), h.cut || kept < len(data)
+func (h *Head) Write(data []byte) (int, error) {
+	kept := min(len(data), h.Limit-len(h.Data))
+	h.Data, h.Cut = append(h.Data, data[:kept]...), h.Cut || kept < len(data)
 	return len(data), nil
 }
 
