@@ -105,6 +105,7 @@ func TestMistakesOnTheCommandLineExitWithTwo(t *testing.T) {
 		"run --new --container x": "--container",
 		"run -e =value true":      "-e",
 		"run --user nobody true":  "nobody",
+		"accept --list --yes":     "list",
 		"ps extra":                "extra",
 		"rnu":                     "rnu",
 	} {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -16,14 +17,18 @@ func usageError(cmd *cobra.Command, err error) error {
 	return ui.UsageError{Err: fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())}
 }
 
-// checkUsage makes a wrong argument or subcommand a usage error, for cmd and all below it.
+// checkUsage makes a wrong argument, subcommand or set of flags a usage error, for cmd and all below it.
 // Cobra by itself answers an unknown subcommand with help and success.
 func checkUsage(cmd *cobra.Command) {
 	if !cmd.Runnable() {
 		cmd.Args, cmd.RunE = knownSubcommand, func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	}
-	if check := cmd.Args; check != nil {
-		cmd.Args = func(cmd *cobra.Command, args []string) error { return usageError(cmd, check(cmd, args)) }
+	check := cmd.Args
+	if check == nil {
+		check = cobra.ArbitraryArgs
+	}
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
+		return usageError(cmd, cmp.Or(check(cmd, args), cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups()))
 	}
 	for _, below := range cmd.Commands() {
 		checkUsage(below)
