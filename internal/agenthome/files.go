@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/agentbox-cli/agentbox/internal/agenthome/document"
+	"github.com/agentbox-cli/agentbox/internal/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/statcache"
 )
 
@@ -22,9 +23,6 @@ const (
 	maxDocument = 4 << 20
 	maxEntries  = 100_000
 )
-
-// absent reports whether an error only says that nothing is at a path.
-func absent(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }
 
 // stamp is empty if nothing is there.
 func stamp(root *os.Root, name string) statcache.Stamp {
@@ -70,7 +68,7 @@ func list(root *os.Root, dir string) ([]fs.FileInfo, error) {
 // readSmall gives no text and no info for a missing file.
 func readSmall(root *os.Root, name string, limit int64) ([]byte, fs.FileInfo, error) {
 	file, info, err := openRegular(root, name, os.O_RDONLY)
-	if absent(err) {
+	if nofollow.IsGone(err) {
 		return nil, nil, nil
 	} else if err != nil {
 		return nil, nil, err

@@ -11,6 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/agentbox-cli/agentbox/internal/agenthome/transcript"
+	"github.com/agentbox-cli/agentbox/internal/nofollow"
 )
 
 const maxTranscript = 4 << 30
@@ -50,7 +51,7 @@ func (h *home) mayHoldTranscripts(dir string) bool {
 func (h *home) openHostHistory(create bool) (*os.Root, error) {
 	dir := h.hostPath(h.agent.History.Folder)
 	parent, name, err := h.openHost(dir)
-	if absent(err) && create {
+	if nofollow.IsGone(err) && create {
 		if err = os.MkdirAll(dir, 0o700); err == nil {
 			parent, name, err = h.openHost(dir)
 		}

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/agentbox-cli/agentbox/internal/agenthome/transcript"
+	"github.com/agentbox-cli/agentbox/internal/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/statcache"
 )
 
@@ -13,7 +14,7 @@ import (
 func (h *home) fetchHistory(level thoroughness) {
 	host, err := h.openHostHistory(false)
 	if err != nil {
-		if !absent(err) {
+		if !nofollow.IsGone(err) {
 			h.failed("read the host's history", err)
 		}
 		return
@@ -24,7 +25,7 @@ func (h *home) fetchHistory(level thoroughness) {
 		onHost[name] = true
 		altered := level != glancing && known[name].Sandbox.Size > 0 && stamp(h.sandbox, h.inSandbox(name)) != known[name].Sandbox.Stamp
 		if altered || statcache.Of(host.Name()+"/"+name) != known[name].Host.Stamp {
-			if err := h.fetch(host, name); !absent(err) {
+			if err := h.fetch(host, name); !nofollow.IsGone(err) {
 				h.failed("copy "+filepath.Join(host.Name(), name)+" to the sandbox", err)
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/agentbox-cli/agentbox/internal/agenthome/transcript"
+	"github.com/agentbox-cli/agentbox/internal/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/statcache"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
@@ -19,7 +20,7 @@ func (h *home) sendHistory() {
 	var visit func(dir string)
 	visit = func(dir string) {
 		entries, err := list(h.sandbox, h.inSandbox(dir))
-		if budget -= len(entries); !absent(err) {
+		if budget -= len(entries); !nofollow.IsGone(err) {
 			h.failed("read the sandbox's history", err)
 		}
 		for _, entry := range entries {
@@ -61,7 +62,7 @@ func (h *home) send(name string) error {
 	defer host.Close()
 	if theirs, err := h.recordedDirectory(host, name); theirs != "" && !h.format().Owns(theirs) {
 		return errors.New("the host has another project's conversation of that name")
-	} else if err != nil && !absent(err) {
+	} else if err != nil && !nofollow.IsGone(err) {
 		return err
 	}
 	from, to := transcript.Copy{File: source, Mark: marks.Sandbox}, transcript.Copy{Mark: marks.Host}

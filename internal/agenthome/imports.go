@@ -14,6 +14,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/agentbox-cli/agentbox/internal/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/statcache"
 )
 
@@ -43,7 +44,7 @@ func (h *home) importFiles(level thoroughness) {
 		}
 	}
 	for _, name := range names {
-		if err := h.importTree(name, known[name], level); !absent(err) {
+		if err := h.importTree(name, known[name], level); !nofollow.IsGone(err) {
 			h.failed("import "+h.hostPath(name), err)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/agent"
 	"github.com/agentbox-cli/agentbox/internal/agenthome/document"
+	"github.com/agentbox-cli/agentbox/internal/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/statcache"
 )
 
@@ -110,7 +111,7 @@ func (h *home) clean(settings agent.Settings) (*document.Document, string, error
 
 func (h *home) readHostDocument(name string) (*document.Document, error) {
 	root, source, err := h.openHost(h.hostPath(name))
-	if absent(err) {
+	if nofollow.IsGone(err) {
 		return document.Parse(name, nil)
 	} else if err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/agentbox-cli/agentbox/internal/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/statcache"
 )
 
@@ -48,7 +49,7 @@ func walk(root *os.Root, top string, limit int) (listing, error) {
 			continue
 		}
 		entries, err := list(root, path.Join(top, all[i].path))
-		if err != nil && !absent(err) {
+		if err != nil && !nofollow.IsGone(err) {
 			return nil, err
 		}
 		for _, entry := range entries {

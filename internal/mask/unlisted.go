@@ -13,6 +13,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/preset"
 	"github.com/agentbox-cli/agentbox/internal/statcache"
 	"github.com/agentbox-cli/agentbox/internal/state"
+	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
 // Unlisted returns a notice about folders that deserve a mask and have none, or
@@ -45,10 +46,7 @@ func Unlisted(ctx context.Context, root string, masked []string, st state.Projec
 		return "", err
 	}
 	const maxNamed = 10
-	names := strings.Join(fresh[:min(len(fresh), maxNamed)], ", ")
-	if len(fresh) > maxNamed {
-		names += fmt.Sprintf(" and %d more", len(fresh)-maxNamed)
-	}
+	names := ui.List(fresh, maxNamed)
 	return fmt.Sprintf("not masked, so shared with the sandbox: %s. To give the sandbox its own, add a line to %s", names, fileName), nil
 }
 

@@ -17,6 +17,9 @@ import (
 // ErrNotPlain means that a file is too large, or not a regular file.
 var ErrNotPlain = errors.New("not a plain file of a usual size")
 
+// IsGone reports whether an error only says that nothing is at a path.
+func IsGone(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR) }
+
 // Folder is an absolute path that no sandbox can replace. Its methods take absolute paths below it.
 type Folder string
 

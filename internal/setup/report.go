@@ -1,10 +1,10 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/agentbox-cli/agentbox/internal/agent"
 	"github.com/agentbox-cli/agentbox/internal/mask"
@@ -22,15 +22,7 @@ func (w Workflow) say(format string, args ...any) {
 	fmt.Fprintln(w.Out, ui.OneLine(fmt.Sprintf(format, args...)))
 }
 
-func list(names []string) string {
-	if len(names) == 0 {
-		return "none"
-	}
-	if len(names) > maxListed {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:maxListed], ", "), len(names)-maxListed)
-	}
-	return strings.Join(names, ", ")
-}
+func list(names []string) string { return cmp.Or(ui.List(names, maxListed), "none") }
 
 func (w Workflow) reportInit(ctx context.Context, p project.Project, outcome scaffold.Outcome, isNew bool) error {
 	config, err := p.ReadConfig()

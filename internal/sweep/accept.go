@@ -20,7 +20,7 @@ func (g *Guard) Accept(item Item) (notice string, err error) {
 	notice = "put back " + ui.OneLine(item.Path)
 	err = g.take(item, func(f Finding) error {
 		current, err := g.read(f.Path)
-		if err != nil && !isGone(err) {
+		if err != nil && !nofollow.IsGone(err) {
 			return fmt.Errorf("%w; move it away first", err)
 		}
 		if f.Settings != nil && err == nil && !current.IsLink() {

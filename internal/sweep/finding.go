@@ -84,14 +84,10 @@ func Summary(items []Item) string {
 	const maxNamed = 10
 	var names []string
 	for _, item := range items {
-		if name := ui.OneLine(item.Path); !slices.Contains(names, name) && len(names) <= maxNamed {
-			names = append(names, name)
-		}
+		names = append(names, item.Path)
 	}
-	if len(names) > maxNamed {
-		names[maxNamed] = "and more"
-	}
-	return "set aside new content that tools on the host could run: " + strings.Join(names, ", ") + "; `agentbox accept` shows it and puts it back"
+	slices.Sort(names)
+	return "set aside new content that tools on the host could run: " + ui.List(slices.Compact(names), maxNamed) + "; `agentbox accept` shows it and puts it back"
 }
 
 func (g *Guard) item(f Finding, withDiff bool) Item {

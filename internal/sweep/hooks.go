@@ -28,7 +28,7 @@ func (g *Guard) diversion() gitconfig.Entry {
 func (s *scan) hooksChanged() bool {
 	for path, seen := range s.files {
 		if base := s.book.Baseline[path]; seen.role == workTreeHook && base.Stamp != statcache.OfInfo(seen.info) && !s.isCovered(path) {
-			if file, err := s.read(path); !isGone(err) && (err != nil || !base.is(file)) {
+			if file, err := s.read(path); !nofollow.IsGone(err) && (err != nil || !base.is(file)) {
 				return true
 			}
 		}
@@ -88,7 +88,7 @@ func (g *Guard) endDiversion() error {
 		}
 		return slices.Concat(before, after), nil
 	})
-	if isGone(err) {
+	if nofollow.IsGone(err) {
 		err = nil
 	}
 	return errors.Join(err, os.Remove(g.diversion().Value))

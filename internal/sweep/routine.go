@@ -59,7 +59,7 @@ func (g *Guard) coverRoutineFiles(ctx context.Context) (mounts []remount.Mount) 
 			continue
 		}
 		host, err := g.read(path)
-		if isGone(err) {
+		if nofollow.IsGone(err) {
 			g.excludeFromGit(name)
 			err = g.area(path).Write(path, nofollow.File{Mode: 0o644, Data: []byte(placeholder)})
 		} else if err == nil && host.IsLink() {
@@ -135,7 +135,7 @@ func (g *Guard) excludeFromGit(name string) {
 		area = nofollow.Folder(repo.Common)
 	}
 	exclude, err := area.Read(path, textfile.MaxSize)
-	if area == "" || err != nil && !isGone(err) || exclude.IsLink() || bytes.Contains(exclude.Data, []byte(line)) {
+	if area == "" || err != nil && !nofollow.IsGone(err) || exclude.IsLink() || bytes.Contains(exclude.Data, []byte(line)) {
 		return
 	}
 	if err := area.Write(path, nofollow.File{Mode: 0o644, Data: slices.Concat(exclude.Data, []byte("\n"+line))}); err != nil {

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/agentbox-cli/agentbox/internal/nofollow"
@@ -73,7 +72,7 @@ func (g *Guard) sweep(ctx context.Context, found *scan) (swept []string, err err
 			continue
 		}
 		switch file, err := g.read(path); {
-		case isGone(err) || err == nil && base.is(file):
+		case nofollow.IsGone(err) || err == nil && base.is(file):
 		case err != nil:
 			swept, errs = append(swept, path), append(errs, g.moveAside(path, seen.role))
 		default:
@@ -88,8 +87,6 @@ func (g *Guard) sweep(ctx context.Context, found *scan) (swept []string, err err
 	settle()
 	return swept, errors.Join(errs...)
 }
-
-func isGone(err error) bool { return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) }
 
 // settle stores the suspects that no commit of the host's vouches for, and only then replaces them.
 func (g *Guard) settle(ctx context.Context, found *scan, suspects map[string]suspect) (swept []string, err error) {
@@ -172,7 +169,7 @@ func (g *Guard) moveAside(path string, r role) error {
 	area := string(g.area(path))
 	finding := Finding{Path: path, Role: r, Restored: g.book.Baseline[path], MovedTo: filepath.Join(area, "agentbox-set-aside-"+rand.Text()[:8])}
 	g.allow(filepath.Dir(path), 0o700)
-	if err := g.area(path).Rename(path, finding.MovedTo); isGone(err) {
+	if err := g.area(path).Rename(path, finding.MovedTo); nofollow.IsGone(err) {
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("%s changed while a sandbox ran and cannot be set aside: %w; check and remove it", path, err)

@@ -39,3 +39,8 @@ func TestJSONEscapesWhatATerminalWouldObeyAndLosesNothing(t *testing.T) {
 	require.NoError(t, json.Unmarshal(printed, &decoded))
 	assert.Equal(t, text, decoded)
 }
+
+func TestListCountsWhatItLeavesOut(t *testing.T) {
+	assert.Equal(t, "a, b", List([]string{"a", "b"}, 2))
+	assert.Equal(t, "a\ufffd, b and 1 more", List([]string{"a\n", "b", "c"}, 2))
+}
