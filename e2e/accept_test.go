@@ -132,3 +132,23 @@ func TestRealClaudeSavesItsLocalSettingsInTheSandboxesCopy(t *testing.T) {
 	assert.JSONEq(t, `{"enabledPlugins":{"a@b":false}}`, p.Run("cat", file).OK())
 	assert.JSONEq(t, hosts, p.Read(file))
 }
+
+func TestAPullDuringASessionIsSetAsideAndOneBetweenSessionsIsNot(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t).Init().GitInit()
+	p.HostSh("git clone -q . ~/upstream").OK()
+	pull := func(name string) {
+		p.HostSh("cd ~/upstream; echo theirs > " + name + "; git add .; git commit -qm Add; cd -; git pull -q ~/upstream").OK()
+	}
+
+	pull(".mcp.json")
+	p.Git("checkout", "-q", "HEAD~")
+	session := p.Hold()
+	p.Sh("git checkout -q main").OK()
+	pull(".envrc")
+
+	assert.Contains(t, session.End().Stderr, ".envrc")
+	assert.Equal(t, "D .envrc", p.Git("status", "--porcelain"))
+	p.Agentbox("accept", "--yes").OK()
+	assert.Empty(t, p.Git("status", "--porcelain"))
+}
