@@ -30,7 +30,7 @@ var measurements = map[string]func(*workspace) ([]row, error){
 
 func main() {
 	var o options
-	rows := flag.String("rows", "cold,warm,idle,download,create,upload,large", "what to measure")
+	rows := flag.String("rows", "cold,warm,idle,download,create,http,upload,large", "what to measure")
 	flag.IntVar(&o.rounds, "rounds", 21, "timed runs of each command")
 	flag.StringVar(&o.binary, "binary", "dist/agentbox", "the agentbox to measure")
 	flag.StringVar(&o.presets, "presets", harness.AllPresets, "the project's presets")

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -47,11 +46,9 @@ func (o *Options) Bind(flags *pflag.FlagSet) {
 	flags.BoolVar(&o.Stream, "stream", false, "pass the output on as it comes, even with --json")
 }
 
-// Request checks the flags. One word with spaces or shell syntax in it is a script.
+// Request checks the flags.
 func (o *Options) Request(command []string) (wire.Exec, error) {
-	if len(command) == 1 && strings.ContainsAny(command[0], " \t\n|&;<>()$`*?") {
-		command = operate.Shell(command[0])
-	}
+	command = operate.Command(command)
 	timeout, err := operate.Seconds(o.Timeout)
 	if o.Background && !o.flags.Changed("timeout") {
 		timeout = 0

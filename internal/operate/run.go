@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/agentbox-cli/agentbox/internal/provider"
@@ -31,6 +32,14 @@ func Seconds(seconds float64) (time.Duration, error) {
 // Shell is the command that runs a script: in bash, or in sh where the image has no bash.
 func Shell(script string) []string {
 	return []string{"/bin/sh", "-c", `[ -x /bin/bash ] && exec /bin/bash -c "$0"; exec /bin/sh -c "$0"`, script}
+}
+
+// Command takes one word with spaces or shell syntax in it for a script. Anything else needs no shell.
+func Command(words []string) []string {
+	if len(words) == 1 && strings.ContainsAny(words[0], " \t\n|&;<>()$`*?") {
+		return Shell(words[0])
+	}
+	return words
 }
 
 // Result is a command that has ended. A status that is not 0, and a timeout, are in Exit and are no error.

@@ -17,6 +17,7 @@ type Code string
 // The codes that the seam itself uses. The first digit is the area.
 const (
 	CodeUnknown     Code = "E0000"
+	CodeAuth        Code = "E1001"
 	CodeCreate      Code = "E2000"
 	CodeNoTemplate  Code = "E2001"
 	CodeNoSandbox   Code = "E2009"

@@ -43,6 +43,8 @@ type Lifecycle interface {
 	Resume(ctx context.Context) error
 	// Kill succeeds for a sandbox that has ended already.
 	Kill(ctx context.Context) error
+	// Done is closed when the connection has ended.
+	Done() <-chan struct{}
 	// Close releases the connection. The sandbox and its kept processes go on.
 	Close() error
 }

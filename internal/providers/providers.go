@@ -28,6 +28,14 @@ func Open(_ context.Context, st state.Dir, streams ui.Streams, id string) (provi
 	return open(st, streams), nil
 }
 
+// Check refuses an id that Open would.
+func Check(id string) error {
+	if supervised[cmp.Or(id, Default)] == nil {
+		return unknown(id)
+	}
+	return nil
+}
+
 // Supervise is the work of local.SuperviseCommand.
 func Supervise(ctx context.Context, st state.Dir, streams ui.Streams, id, sandboxID string, task local.Task) error {
 	open, known := supervised[id]

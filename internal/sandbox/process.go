@@ -17,6 +17,9 @@ type Guest struct{ link *wire.Link }
 // GuestOver uses a link to a guest, or to a supervisor that relays to one.
 func GuestOver(link *wire.Link) Guest { return Guest{link} }
 
+// Done is closed when the connection has ended.
+func (g Guest) Done() <-chan struct{} { return g.link.Done() }
+
 // Process is the output of a started process.
 type Process interface {
 	PID() int

@@ -22,6 +22,8 @@ type guest struct {
 
 func (g guest) ID() string { return g.id }
 
+func (g guest) Done() <-chan struct{} { return g.calls.Done() }
+
 // explain gives a code to the failures that are the sandbox's, not the call's.
 func (g guest) explain(err error) error {
 	switch {
