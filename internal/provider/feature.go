@@ -16,4 +16,5 @@ const (
 	FeatureWatch     Feature = "files.watch"
 	FeatureTransfer  Feature = "files.transfer"
 	FeaturePortURL   Feature = "ports.url"
+	FeatureCode      Feature = "code.interpret"
 )

@@ -38,7 +38,8 @@ type Provider struct {
 func (*Provider) Features() []provider.Feature {
 	return []provider.Feature{
 		provider.FeatureLifecycle, provider.FeatureTimeout, provider.FeaturePause, provider.FeatureExec, provider.FeatureStream,
-		provider.FeatureProcesses, provider.FeatureTerminal, provider.FeatureFiles, provider.FeatureWatch, provider.FeatureTransfer, provider.FeaturePortURL,
+		provider.FeatureProcesses, provider.FeatureTerminal, provider.FeatureFiles, provider.FeatureWatch, provider.FeatureTransfer,
+		provider.FeaturePortURL, provider.FeatureCode,
 	}
 }
 
