@@ -14,7 +14,10 @@ import (
 	"github.com/docker/docker/pkg/stdcopy"
 )
 
-const maxDiagnostics = 4 << 10
+const (
+	maxDiagnostics = 4 << 10
+	channelBuffer  = 128 << 10
+)
 
 // Channel is the standard input and output of a container's first process.
 type Channel struct {
@@ -29,17 +32,15 @@ type Channel struct {
 
 // Attach connects to a container that has not started yet.
 func (e *Engine) Attach(ctx context.Context, id string) (*Channel, error) {
-	// Podman watches for detach keys unless they are set to nothing, which ContainerAttach cannot send.
-	url := fmt.Sprintf("http://docker/v%s/containers/%s/attach?stream=1&stdin=1&stdout=1&stderr=1&detachKeys=", e.api.ClientVersion(), id)
-	conn, err := e.api.DialHijack(ctx, url, "tcp", nil)
+	attached, err := e.attach(ctx, id, true)
 	if err != nil {
-		return nil, fmt.Errorf("cannot attach to the sandbox: %w", err)
+		return nil, fmt.Errorf("cannot start the sandbox: %w", err)
 	}
-	return newChannel(conn, conn), nil
+	return newChannel(attached.Conn, attached.stream), nil
 }
 
 func newChannel(conn net.Conn, output io.Reader) *Channel {
-	return &Channel{Conn: conn, reader: bufio.NewReaderSize(output, 128<<10)}
+	return &Channel{Conn: conn, reader: bufio.NewReaderSize(output, channelBuffer)}
 }
 
 // Start starts a created container.

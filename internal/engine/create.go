@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/docker/cli/cli/command"
@@ -40,7 +39,7 @@ func (e *Engine) Create(ctx context.Context, project *types.Project, serviceName
 	if err != nil && creator.id != "" {
 		err = errors.Join(err, e.Remove(context.WithoutCancel(ctx), creator.id))
 	}
-	if err != nil && strings.Contains(err.Error(), "bind source path does not exist") {
+	if lacksSource(err) {
 		return "", fmt.Errorf("the Docker engine does not see this machine's files (%w); share the folder with its virtual machine, or use a local engine", err)
 	}
 	if err != nil {

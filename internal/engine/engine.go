@@ -60,7 +60,11 @@ func Connect(ctx context.Context) (*Engine, error) {
 		return nil, unreachable(api.DaemonHost(), err)
 	}
 	api.NegotiateAPIVersionPing(ping)
-	return &Engine{cli: cli, api: api}, cli.Apply(command.WithAPIClient(api))
+	e := &Engine{cli: cli, api: api}
+	if err := e.adaptToPodman(ctx); err != nil {
+		return nil, unreachable(api.DaemonHost(), err)
+	}
+	return e, cli.Apply(command.WithAPIClient(e.api))
 }
 
 func unreachable(host string, err error) error {

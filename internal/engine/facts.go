@@ -5,11 +5,14 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/docker/docker/api/types/system"
 	"github.com/google/renameio/v2"
 
 	"github.com/agentbox-cli/agentbox/internal/state"
@@ -17,6 +20,9 @@ import (
 
 // Facts are what a sandbox's spec depends on.
 type Facts struct {
+	Version  string
+	Podman   bool
+	Runtimes []string
 	// Arch is the engine's CPU, as Go names it.
 	Arch string
 	// Rootless engines map the container's root to the caller.
@@ -26,6 +32,21 @@ type Facts struct {
 	// LimitsMemory and LimitsProcesses tell which limits the engine can enforce.
 	LimitsMemory, LimitsProcesses bool
 	SELinux                       bool
+}
+
+// LimitsAdvice says how an engine gets the limits that it lacks.
+const LimitsAdvice = "give it cgroup v2, with the memory and pids controllers delegated to your user if it is rootless"
+
+// MissingLimits names what the engine cannot limit, if anything.
+func (f Facts) MissingLimits() string {
+	var missing []string
+	if !f.LimitsMemory {
+		missing = append(missing, "memory")
+	}
+	if !f.LimitsProcesses {
+		missing = append(missing, "processes")
+	}
+	return strings.Join(missing, " or ")
 }
 
 type savedFacts struct {
@@ -38,14 +59,14 @@ func (e *Engine) Facts(ctx context.Context, st state.Dir) (Facts, error) {
 	host := e.api.DaemonHost()
 	socket, err := os.Stat(strings.TrimPrefix(host, "unix://"))
 	if err != nil {
-		return e.askFacts(ctx)
+		return e.AskFacts(ctx)
 	}
 	path := st.Cache("engines", fmt.Sprintf("%x.json", sha256.Sum256([]byte(host))))
 	var saved savedFacts
 	if data, err := os.ReadFile(path); err == nil && json.Unmarshal(data, &saved) == nil && saved.Stamp == socket.ModTime().UnixNano() {
 		return saved.Facts, nil
 	}
-	facts, err := e.askFacts(ctx)
+	facts, err := e.AskFacts(ctx)
 	if err != nil {
 		return Facts{}, err
 	}
@@ -56,8 +77,18 @@ func (e *Engine) Facts(ctx context.Context, st state.Dir) (Facts, error) {
 	return facts, nil
 }
 
-func (e *Engine) askFacts(ctx context.Context) (Facts, error) {
-	info, err := e.api.Info(ctx)
+// AskFacts is Facts without the cache.
+func (e *Engine) AskFacts(ctx context.Context) (Facts, error) {
+	var info struct {
+		system.Info
+		Rootless bool // Podman 4 does not list it as a security option
+	}
+	described, err := e.request(ctx, http.MethodGet, "/info", http.Header{})
+	if err == nil {
+		defer described.Close()
+		defer context.AfterFunc(ctx, func() { _ = described.Close() })()
+		err = json.NewDecoder(described.response.Body).Decode(&info)
+	}
 	if err != nil {
 		return Facts{}, fmt.Errorf("the Docker engine did not describe itself: %w", err)
 	}
@@ -65,12 +96,22 @@ func (e *Engine) askFacts(ctx context.Context) (Facts, error) {
 	if arch == "" || info.OSType != "linux" {
 		return Facts{}, fmt.Errorf("the Docker engine runs %s on %s; sandboxes need Linux on amd64 or arm64", info.OSType, info.Architecture)
 	}
+	rootless := info.Rootless || slices.Contains(info.SecurityOptions, "name=rootless")
+	// Podman reports the kernel's controllers, also where a user cannot have them.
+	cgroups := !rootless || info.CgroupVersion == "2" && info.CgroupDriver != "none"
+	runtimes := slices.Sorted(maps.Keys(info.Runtimes))
+	if isPodman(e.api) {
+		runtimes = []string{info.DefaultRuntime}
+	}
 	return Facts{
+		Version:         info.ServerVersion,
+		Podman:          isPodman(e.api),
+		Runtimes:        runtimes,
 		Arch:            arch,
-		Rootless:        slices.Contains(info.SecurityOptions, "name=rootless"),
+		Rootless:        rootless,
 		SELinux:         slices.Contains(info.SecurityOptions, "name=selinux"),
 		Memory:          info.MemTotal,
-		LimitsMemory:    info.MemoryLimit,
-		LimitsProcesses: info.PidsLimit,
+		LimitsMemory:    cgroups && info.MemoryLimit,
+		LimitsProcesses: cgroups && info.PidsLimit,
 	}, nil
 }

@@ -29,7 +29,7 @@ func (c *sandboxCreator) claim(config *container.Config, host *container.HostCon
 	slices.SortFunc(host.Mounts, func(a, b mount.Mount) int { return strings.Compare(a.Target, b.Target) })
 	config.Labels[api.ConfigHashLabel] = ""
 	body, err := json.Marshal(container.CreateRequest{Config: config, HostConfig: host})
-	if err != nil || !local || !plain {
+	if err != nil || !local || !plain || isPodman(c.APIClient) { // its requests change on their way
 		c.ahead.Discard()
 		return "", false
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -20,6 +21,8 @@ type children struct {
 	started map[int]*child
 	// none is closed, and replaced, each time that no child is left.
 	none chan struct{}
+	// frozen are the processes that freeze stopped, parents first.
+	frozen []int
 }
 
 // child is a process that the guest started itself.
@@ -69,7 +72,7 @@ func (c *children) reapOne() bool {
 		c.none = make(chan struct{})
 	}
 	switch process := c.started[pid]; {
-	case process == nil:
+	case process == nil, status.Stopped() && slices.Contains(c.frozen, pid):
 	case status.Stopped():
 		select {
 		case process.stopped <- struct{}{}:

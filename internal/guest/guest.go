@@ -108,6 +108,7 @@ func (g *guest) answer(conn net.Conn) *wire.Link {
 		wire.OpHostPort: wire.Unary(func(port uint16) (any, error) { return nil, g.listenForHost(port) }),
 		wire.OpConnect:  wire.Streaming(connect),
 		wire.OpEndAll:   wire.Unary(func(any) (any, error) { g.children.endAll(); return nil, nil }),
+		wire.OpFreeze:   wire.Unary(func(frozen bool) (any, error) { g.children.freeze(frozen); return nil, nil }),
 		wire.OpFiles:    wire.Unary(func(files []wire.File) (any, error) { return nil, writeFiles(files) }),
 		wire.OpUsage:    wire.Unary(readUsage),
 		wire.OpDeadline: wire.Unary(g.setDeadline),

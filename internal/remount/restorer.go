@@ -33,11 +33,14 @@ type Restorer struct {
 	Container, Guest string
 	// Stop ends the sandbox, and tells its sessions why.
 	Stop func(error)
+	// Freeze has the guest stop its processes, or let them go on, where the engine cannot pause.
+	Freeze func(ctx context.Context, frozen bool) error
 
 	mutex sync.Mutex
 	// holders share one pause, so that the sandbox does not run between two repairs.
 	holders int
-	paused  bool
+	// resume is nil while the sandbox runs.
+	resume func(context.Context) error
 }
 
 // Restore pauses the sandbox and adds, in order, those of the mounts that it
@@ -72,12 +75,15 @@ func (r *Restorer) Abort(why error) error {
 func (r *Restorer) hold(ctx context.Context) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if r.holders++; r.paused {
+	if r.holders++; r.resume != nil {
 		return
 	}
-	// An engine without cgroups cannot pause. The repair closes the gap about as soon as stopping would.
 	err := r.Engine.Pause(ctx, r.Container)
-	if r.paused = err == nil; err != nil {
+	if err == nil {
+		r.resume = func(ctx context.Context) error { return r.Engine.Resume(ctx, r.Container) }
+	} else if r.Freeze != nil && r.Freeze(ctx, true) == nil {
+		r.resume = func(ctx context.Context) error { return r.Freeze(ctx, false) }
+	} else { // the repair closes the gap about as soon as stopping would
 		log.Printf("restoring mounts without a pause: %v", err)
 	}
 }
@@ -85,9 +91,10 @@ func (r *Restorer) hold(ctx context.Context) {
 func (r *Restorer) release(ctx context.Context) error {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if r.holders--; r.holders > 0 || !r.paused {
+	if r.holders--; r.holders > 0 || r.resume == nil {
 		return nil
 	}
-	r.paused = false
-	return r.Engine.Resume(ctx, r.Container)
+	resume := r.resume
+	r.resume = nil
+	return resume(ctx)
 }

@@ -91,9 +91,14 @@ func (s *Spec) limitResources(host Host) error {
 
 // limitMemory leaves a quarter of the engine's memory to everything else.
 func limitMemory(service *types.ServiceConfig, host Host) {
-	if host.Engine.LimitsMemory && service.MemLimit == 0 && deployLimits(*service).MemoryBytes == 0 {
+	if host.Engine.LimitsMemory && !HasMemoryLimit(*service) {
 		service.MemLimit = types.UnitBytes(host.Engine.Memory / 4 * 3)
 	}
+}
+
+// HasMemoryLimit reports whether a service asks for one.
+func HasMemoryLimit(service types.ServiceConfig) bool {
+	return service.MemLimit != 0 || deployLimits(service).MemoryBytes != 0
 }
 
 func deployLimits(service types.ServiceConfig) types.Resource {

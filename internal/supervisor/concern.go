@@ -40,6 +40,7 @@ var constructors = []func(*supervisor) (concern, error){
 	browserLogins,
 	toolchains,
 	foreignBuilds,
+	missingLimits,
 	network,
 	unlistedMasks,
 	registries,

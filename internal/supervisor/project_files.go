@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,6 +16,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/remount"
 	"github.com/agentbox-cli/agentbox/internal/tree"
 	"github.com/agentbox-cli/agentbox/internal/trust"
+	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
 // projectFiles is what the guards of the project's files share.
@@ -48,6 +50,7 @@ func (s *supervisor) watchProject() error {
 	}
 	s.watcher = s.tree.Watch(dir)
 	s.restorer = &remount.Restorer{Engine: s.engine, Container: s.name, Guest: s.host.Guest, Stop: s.end}
+	s.restorer.Freeze = func(ctx context.Context, frozen bool) error { return s.guest.Call(ctx, wire.OpFreeze, frozen, nil) }
 	return nil
 }
 

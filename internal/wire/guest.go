@@ -19,12 +19,13 @@ const (
 // Calls to the guest. A running sandbox outlives an update of the CLI, so the
 // numbers of all operations stay as they are.
 const (
-	OpBoot     Kind = 32 // Boot → Booted
-	OpHostPort Kind = 35 // a port to listen on and pass up as ("localhost", port)
-	OpConnect  Kind = 36 // a port on the sandbox's loopback → reply, then raw bytes
-	OpEndAll   Kind = 37 // replies when no process but the guest is left
-	OpFiles    Kind = 38 // []File to write
-	OpDeadline Kind = 39 // the time.Duration left to a program's sandbox, or 0 for no end
+	OpBoot     Kind = 32  // Boot → Booted
+	OpHostPort Kind = 35  // a port to listen on and pass up as ("localhost", port)
+	OpConnect  Kind = 36  // a port on the sandbox's loopback → reply, then raw bytes
+	OpEndAll   Kind = 37  // replies when no process but the guest is left
+	OpFiles    Kind = 38  // []File to write
+	OpDeadline Kind = 39  // the time.Duration left to a program's sandbox, or 0 for no end
+	OpFreeze   Kind = 140 // true stops every process but the guest, and false undoes that
 )
 
 // Calls from the guest to the supervisor.

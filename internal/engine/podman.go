@@ -1,0 +1,90 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/mount"
+	"github.com/docker/docker/api/types/network"
+	"github.com/docker/docker/client"
+	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
+)
+
+// podmanClient has Podman make the container that Docker would.
+type podmanClient struct{ client.APIClient }
+
+func isPodman(api client.APIClient) bool {
+	_, is := api.(podmanClient)
+	return is
+}
+
+func (e *Engine) adaptToPodman(ctx context.Context) error {
+	pong, err := e.request(ctx, http.MethodGet, "/_ping", http.Header{})
+	if err != nil {
+		return err
+	}
+	if pong.response.Header.Get("Libpod-Api-Version") != "" {
+		e.api = podmanClient{e.api}
+	}
+	return pong.Close()
+}
+
+func (c podmanClient) ContainerCreate(ctx context.Context, config *container.Config, host *container.HostConfig,
+	networks *network.NetworkingConfig, platform *ocispec.Platform, name string,
+) (container.CreateResponse, error) {
+	if config.NetworkDisabled { // the guest answers DNS on port 53, and a dev server may want 80
+		sysctls := map[string]string{"net.ipv4.ip_unprivileged_port_start": "0"}
+		maps.Copy(sysctls, host.Sysctls)
+		host.Sysctls = sysctls
+	}
+	if err := c.checkRuntime(ctx, host.Runtime); err != nil {
+		return container.CreateResponse{}, err
+	}
+	if err := spellMountsForPodman(host); err != nil {
+		return container.CreateResponse{}, err
+	}
+	return c.APIClient.ContainerCreate(ctx, config, host, networks, platform, name)
+}
+
+// checkRuntime refuses what Podman would ignore, leaving the user with less isolation than they asked for.
+func (c podmanClient) checkRuntime(ctx context.Context, runtime string) error {
+	if runtime == "" {
+		return nil
+	}
+	info, err := c.Info(ctx)
+	if err == nil && info.DefaultRuntime != runtime {
+		err = fmt.Errorf("this engine, Podman, runs every container with %s, and not %s; set `runtime` under [engine] in its containers.conf, and restart its service", info.DefaultRuntime, runtime)
+	}
+	return err
+}
+
+// ContainerRemove tries again, since Podman fails to kill a container that ends at that moment.
+func (c podmanClient) ContainerRemove(ctx context.Context, id string, options container.RemoveOptions) error {
+	if err := c.APIClient.ContainerRemove(ctx, id, options); err == nil || errdefs.IsNotFound(err) {
+		return err
+	}
+	return c.APIClient.ContainerRemove(ctx, id, options)
+}
+
+// spellMountsForPodman keeps file names from being read as options: Podman joins a mount's
+// fields with commas, unquoted, and parses that. Its older form of a mount minds only colons.
+func spellMountsForPodman(host *container.HostConfig) error {
+	misread := func(m mount.Mount) bool { return strings.ContainsAny(m.Source+m.Target, ",\"=\r\n") }
+	for _, m := range host.Mounts {
+		if !misread(m) {
+			continue
+		}
+		if m.Source == "" || strings.Contains(m.Source+m.Target, ":") {
+			return fmt.Errorf("this engine, Podman, cannot mount %q; rename it, leaving out commas, quotes and equals signs", m.Target)
+		}
+		host.Binds = append(host.Binds, m.Source+":"+m.Target+map[bool]string{true: ":ro", false: ":rw"}[m.ReadOnly])
+	}
+	host.Mounts = slices.DeleteFunc(slices.Clone(host.Mounts), misread)
+	return nil
+}

@@ -1,0 +1,68 @@
+package engine
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+)
+
+// answer is a successful response, and the connection that it came on.
+type answer struct {
+	net.Conn
+	// stream is what follows the header of an upgraded connection.
+	stream   *bufio.Reader
+	response *http.Response
+}
+
+// request calls the API without the client, which drops what Podman adds:
+// fields of its own, and the reason for refusing an attach.
+func (e *Engine) request(ctx context.Context, method, path string, header http.Header) (_ answer, err error) {
+	request, err := http.NewRequestWithContext(ctx, method, "http://docker/v"+e.api.ClientVersion()+path, nil)
+	if err != nil {
+		return answer{}, err
+	}
+	request.Header = header
+	conn, err := e.api.Dialer()(ctx)
+	if err != nil {
+		return answer{}, err
+	}
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	defer func() {
+		if err != nil {
+			_ = conn.Close()
+		}
+	}()
+	if err := request.Write(conn); err != nil {
+		return answer{}, err
+	}
+	stream := bufio.NewReaderSize(conn, channelBuffer)
+	response, err := http.ReadResponse(stream, request) //nolint:bodyclose // it ends with the connection
+	if err != nil {
+		return answer{}, err
+	}
+	if response.StatusCode >= http.StatusMultipleChoices {
+		return answer{}, refusal(response)
+	}
+	return answer{conn, stream, response}, nil
+}
+
+func refusal(response *http.Response) error {
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxDiagnostics))
+	var parsed struct{ Message string }
+	_ = json.Unmarshal(body, &parsed) // Docker answers an attach in plain text
+	return errors.New(cmp.Or(parsed.Message, strings.TrimSpace(string(body)), response.Status))
+}
+
+// attach connects to the standard files of a container that has not started. Podman sets the container up here, and not at its start.
+func (e *Engine) attach(ctx context.Context, id string, stdin bool) (answer, error) {
+	// Podman watches for detach keys unless they are set to nothing.
+	path := fmt.Sprintf("/containers/%s/attach?stream=1&stdin=%t&stdout=1&stderr=1&detachKeys=", id, stdin)
+	return e.request(ctx, http.MethodPost, path, http.Header{"Connection": {"Upgrade"}, "Upgrade": {"tcp"}})
+}
