@@ -63,5 +63,5 @@ func (b Base) Ensure(ctx context.Context, e *engine.Engine, streams ui.Streams) 
 	if err != nil {
 		return "", err
 	}
-	return recipe.Tag, recipe.Ensure(ctx, e, image.Options{Streams: streams, State: b.state})
+	return recipe.Tag, recipe.Ensure(ctx, e, image.Options{Streams: streams, State: b.state, Use: image.TemplateUse(b.state, "base")})
 }

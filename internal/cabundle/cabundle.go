@@ -55,10 +55,12 @@ func MissingFrom(st state.Dir, image string, run func(script string) ([]byte, er
 	return missing
 }
 
+var hostVariables = []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO"}
+
 // hostFiles are those that the usual variables name, and those that an administrator added on Debian or Fedora.
 func hostFiles() []string {
 	var files []string
-	for _, name := range []string{"SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO"} {
+	for _, name := range hostVariables {
 		if file := os.Getenv(name); file != "" && !slices.Contains(files, file) {
 			files = append(files, file)
 		}

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpproxy"
@@ -24,8 +25,13 @@ const maxProxyReply = 64 << 10
 // proxies chooses among the user's proxies, minding NO_PROXY.
 type proxies func(*url.URL) (*url.URL, error)
 
-func readProxies(env environment) (proxies, error) {
-	// httpproxy ignores a value that it cannot parse, which would send traffic around the proxy.
+// ProxyAddresses returns the host and port of each proxy that the variables name.
+func ProxyAddresses(environ []string) ([]string, error) {
+	return proxyAddresses(parseEnvironment(environ))
+}
+
+func proxyAddresses(env environment) ([]string, error) {
+	var addresses []string
 	for _, name := range []string{"HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"} {
 		value := env.eitherCase(name)
 		if value == "" {
@@ -34,9 +40,20 @@ func readProxies(env environment) (proxies, error) {
 		if !strings.Contains(value, "://") {
 			value = "http://" + value
 		}
-		if address, err := url.Parse(value); err != nil || address.Host == "" || proxyPort(address) == "" {
+		address, err := url.Parse(value)
+		if err != nil || address.Host == "" || proxyPort(address) == "" {
 			return nil, fmt.Errorf("%s is not an http, https or socks5 URL; set it like http://proxy.example.com:3128, with any password URL-encoded", name)
 		}
+		addresses = append(addresses, net.JoinHostPort(address.Hostname(), proxyPort(address)))
+	}
+	slices.Sort(addresses)
+	return slices.Compact(addresses), nil
+}
+
+func readProxies(env environment) (proxies, error) {
+	// httpproxy ignores a value that it cannot parse, which would send traffic around the proxy.
+	if _, err := proxyAddresses(env); err != nil {
+		return nil, err
 	}
 	config := httpproxy.Config{
 		HTTPSProxy: cmp.Or(env.eitherCase("HTTPS_PROXY"), env.eitherCase("ALL_PROXY")),

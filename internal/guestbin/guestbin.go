@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/google/renameio/v2"
 
@@ -28,6 +29,19 @@ func Path(st state.Dir, arch string) string {
 		return nil
 	})
 	return st.Cache("guest", fmt.Sprintf("%x-%s", hash.Sum(nil)[:8], arch))
+}
+
+// Outdated lists the guests that other versions of agentbox left.
+func Outdated(st state.Dir) []string {
+	dir, current := filepath.Split(Path(st, ""))
+	entries, _ := os.ReadDir(dir) // no folder, no guests
+	var paths []string
+	for _, entry := range entries {
+		if name := entry.Name(); !strings.HasPrefix(name, current) && !strings.HasPrefix(name, ".") { // a dot: it is being written
+			paths = append(paths, filepath.Join(dir, name))
+		}
+	}
+	return paths
 }
 
 // Ensure writes the guest to path unless it is there.

@@ -34,10 +34,19 @@ type Options struct {
 	Rebuild, NoCache bool
 	Streams          ui.Streams
 	State            state.Dir
+	// Use records the image as needed, until another takes its place. An image built with none is never pruned.
+	Use Use
 }
 
 // Ensure builds or pulls the image, unless the engine has it.
 func (r Recipe) Ensure(ctx context.Context, e *engine.Engine, options Options) error {
+	if err := options.Use.note(r); err != nil {
+		return err
+	}
+	return r.ensure(ctx, e, options)
+}
+
+func (r Recipe) ensure(ctx context.Context, e *engine.Engine, options Options) error {
 	needed := func() (bool, error) {
 		exists, err := e.HasImage(ctx, r.Tag)
 		return !exists || r.inputs != nil && (options.Rebuild || options.NoCache), err
@@ -46,7 +55,7 @@ func (r Recipe) Ensure(ctx context.Context, e *engine.Engine, options Options) e
 		return err
 	}
 	if r.base != nil {
-		if err := r.base.Ensure(ctx, e, options); err != nil {
+		if err := r.base.ensure(ctx, e, options); err != nil {
 			return err
 		}
 	}
@@ -71,7 +80,10 @@ func (r Recipe) Ensure(ctx context.Context, e *engine.Engine, options Options) e
 		if yes, err := needed(); err != nil || !yes {
 			return err
 		}
-		return r.build(ctx, e, options.NoCache, log)
+		if err := r.build(ctx, e, options.NoCache, log); err != nil || options.Use == "" {
+			return err
+		}
+		return Ledger(options.State).noteBuilt(ctx, e, r.Tag)
 	})
 }
 

@@ -26,12 +26,17 @@ import (
 const (
 	// Repository holds every image that agentbox builds.
 	Repository = "agentbox"
+	// Debian is what the managed Dockerfile starts from.
+	Debian = "debian:13-slim"
 	// baseArg is how a user's Dockerfile starts from the managed image.
 	baseArg = "AGENTBOX_IMAGE"
 	// filesDir is the folder of the build context that the managed Dockerfile copies to /.
 	filesDir = ".image-files/"
 	hostCA   = "/usr/local/share/ca-certificates/host.crt"
 )
+
+// IsOurTag reports whether agentbox gave an image this name.
+func IsOurTag(tag string) bool { return strings.HasPrefix(tag, Repository+":") }
 
 // Recipe is an image, and how to get it.
 type Recipe struct {

@@ -70,7 +70,7 @@ func (p Project) Prepare(st state.Dir) error {
 	} else if err := os.Remove(dir.WorktreeOf()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	return os.MkdirAll(dir.Home(), 0o700)
+	return errors.Join(os.MkdirAll(dir.Home(), 0o700), p.Register(st))
 }
 
 // UnusedConfigFile names a file in a worktree's own .agentbox that is not as in the config it uses.

@@ -65,7 +65,7 @@ func (w Workflow) Clean(ctx context.Context, dir string, options CleanOptions) e
 		w.say("There is nothing to remove.")
 		return nil
 	}
-	if err := w.confirmClean(ctx, options.Yes); err != nil {
+	if err := w.confirmRemoval(ctx, "clean", options.Yes); err != nil {
 		return err
 	}
 	if err := running.Stop(ctx); err != nil {
@@ -150,13 +150,13 @@ func removeAll(paths []string) error {
 	return nil
 }
 
-func (w Workflow) confirmClean(ctx context.Context, yes bool) error {
+func (w Workflow) confirmRemoval(ctx context.Context, command string, yes bool) error {
 	if yes {
 		return nil
 	}
 	agreed, err := w.confirm(ctx, "Go ahead?", false)
 	if errors.Is(err, ui.ErrNoTerminal) {
-		return errors.New("nothing was removed, as there is no terminal to ask on; run `agentbox clean --yes`")
+		return fmt.Errorf("nothing was removed, as there is no terminal to ask on; run `agentbox %s --yes`", command)
 	} else if err == nil && !agreed {
 		return errors.New("nothing was removed")
 	}

@@ -110,6 +110,9 @@ func (w Workflow) initProject(ctx context.Context, p project.Project, options In
 			return err
 		}
 	}
+	if err := p.Register(w.State); err != nil {
+		return err
+	}
 	var outcome scaffold.Outcome
 	err = w.withSkeleton(func(skeleton *scaffold.Skeleton) (err error) {
 		outcome, err = skeleton.Install(p, scaffold.Install{Presets: slices.Concat(skeleton.Files.Presets(), chosen.Presets), UserFiles: files})

@@ -10,6 +10,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/image"
 	"github.com/agentbox-cli/agentbox/internal/launch"
 	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/spec"
 	"github.com/agentbox-cli/agentbox/internal/state"
 	"github.com/agentbox-cli/agentbox/internal/store"
 	"github.com/agentbox-cli/agentbox/internal/trust"
@@ -33,11 +34,14 @@ func (s *supervisor) ensureImage(streams ui.Streams) error {
 	if !s.image.Managed && len(s.spec.Settings.Packages) > 0 {
 		streams.Notice("x-agentbox.packages is not installed in an image of your own; start its Dockerfile with `ARG AGENTBOX_IMAGE` and `FROM $AGENTBOX_IMAGE`")
 	}
-	return s.image.Ensure(s.ctx, s.engine, s.imageOptions(streams))
+	return s.image.Ensure(s.ctx, s.engine, s.imageOptions(streams, spec.ServiceName))
 }
 
-func (s *supervisor) imageOptions(streams ui.Streams) image.Options {
-	return image.Options{Rebuild: s.Build == launch.BuildAlways, NoCache: s.Build == launch.BuildNoCache, Streams: streams, State: s.State}
+func (s *supervisor) imageOptions(streams ui.Streams, service string) image.Options {
+	return image.Options{
+		Rebuild: s.Build == launch.BuildAlways, NoCache: s.Build == launch.BuildNoCache, Streams: streams, State: s.State,
+		Use: image.ProjectUse(s.State.Project(s.Project.ID), service),
+	}
 }
 
 // BuildImage builds a project's image if its inputs changed, and starts nothing. It returns the image's name.

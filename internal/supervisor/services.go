@@ -110,7 +110,7 @@ func (s *supervisor) ensureServiceImages(streams ui.Streams, others *types.Proje
 			}
 			recipe, err := image.PlanService(s.spec.Config, service, s.spec.Settings)
 			if err == nil {
-				err = recipe.Ensure(s.ctx, s.engine, s.imageOptions(streams))
+				err = recipe.Ensure(s.ctx, s.engine, s.imageOptions(streams, name))
 			}
 			if err != nil {
 				return err
