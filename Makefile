@@ -8,7 +8,7 @@ WITH_ENGINE := scripts/engine.sh exec
 build-guest = GOOS=linux GOARCH=$(1) go build -ldflags '-s -w' -o internal/guestbin/prebuilt/agentbox-guest-$(1) ./cmd/agentbox-guest
 MAKEFLAGS += --no-print-directory
 
-.PHONY: build guests install run test lint bench deps engine engine-stop help
+.PHONY: build guests install run test test-engines lint bench deps engine engine-stop help
 
 build: guests ## Build dist/agentbox
 	go build -tags $(TAGS) -ldflags '-s -w' -o dist/agentbox ./cmd/agentbox
@@ -31,6 +31,10 @@ run: ## Try agentbox on a scratch sample project
 test: ## Run all tests, on a real engine; ARGS go to `go test`
 	@$(MAKE) -j2 build deps
 	$(WITH_ENGINE) go test -tags $(TAGS) -vet=off -parallel 6 -timeout 20m $(ARGS) ./...
+
+test-engines: ## Run the engine's tests on Podman, rootless Docker and Docker 26 (root on Debian)
+	@$(MAKE) -j2 build deps
+	$(WITH_ENGINE) scripts/test-engines.sh
 
 lint: guests ## Run the linters, and check that generated files are current
 	go vet -tags $(TAGS) ./...

@@ -11,11 +11,12 @@ import (
 	"github.com/agentbox-cli/agentbox/e2e/harness"
 )
 
-// Field case 1.
+// Field cases 1 and 2.
 func TestCommandsRunAsTheCallerFromOneImage(t *testing.T) {
 	t.Parallel()
 	users := []harness.User{harness.DefaultUser()}
-	if harness.IsRoot() {
+	rootless := harness.IsRootless(t)
+	if harness.IsRoot() && !rootless { // a rootless engine serves one user
 		users = append(users, harness.User{UID: 501, GID: 20}, harness.User{})
 	}
 
@@ -25,7 +26,7 @@ func TestCommandsRunAsTheCallerFromOneImage(t *testing.T) {
 		session := p.Hold()
 		ids := fmt.Sprintf("%d:%d", user.UID, user.GID)
 
-		assert.Equal(t, ids, p.Sh(`echo "$(id -u):$(id -g)"`).OK())
+		assert.Equal(t, map[bool]string{false: ids, true: "0:0"}[rootless], p.Sh(`echo "$(id -u):$(id -g)"`).OK())
 		assert.NotEmpty(t, p.Sh("id -gn >/dev/null; whoami").OK())
 		assert.Equal(t, p.Home+" "+p.Home, p.Sh(`echo "$HOME" "$(getent passwd "$(id -u)" | cut -d: -f6)"`).OK())
 		p.Sh("mkdir made; touch made/file ~/file").OK()
@@ -45,9 +46,15 @@ func TestCommandsCannotGainPrivilegesAndHaveAProcessLimit(t *testing.T) {
 
 	assert.Regexp(t, `NoNewPrivs:\s+1`, p.Run("cat", "/proc/self/status").OK())
 	p.Agentbox("run", "--user", "root", "--", "install", "-m", "4755", "/usr/bin/id", "/usr/local/bin/setuid-id").OK()
-	assert.Equal(t, strconv.Itoa(p.User.UID), p.Run("setuid-id", "-u").OK())
+	assert.Equal(t, p.Run("id", "-u").OK(), p.Run("setuid-id", "-u").OK())
+	p.Run("chown", "12345", "/usr/local/bin/setuid-id").Fails("not permitted") // also as the uid 0 of a rootless engine
+	p.Run("ls", "/proc/1/fd/0", "-L").Fails("Permission denied")
 
 	assert.Equal(t, "false", p.Inspect("{{.HostConfig.Privileged}}"))
+	if !harness.HasCgroups(t) {
+		assert.Contains(t, doctorChecks(t, p, 0)["limits"].Detail, "processes")
+		return
+	}
 	limit, err := strconv.Atoi(p.Inspect("{{.HostConfig.PidsLimit}}"))
 	require.NoError(t, err)
 	assert.Positive(t, limit)
@@ -60,7 +67,9 @@ func TestUserRootInstallsSomethingInALiveSandbox(t *testing.T) {
 	p.Write("greet/usr/bin/greet", "#!/bin/sh\necho hello\n")
 	p.Hold()
 	p.Run("dpkg-deb", "--build", "--root-owner-group", "greet", "/tmp/greet.deb").OK()
-	p.Run("dpkg", "--install", "/tmp/greet.deb").Fails()
+	if !harness.IsRootless(t) { // there, the user owns the image's files
+		p.Run("dpkg", "--install", "/tmp/greet.deb").Fails()
+	}
 
 	p.Agentbox("run", "--user", "root", "--", "apt-get", "install", "--yes", "/tmp/greet.deb").OK()
 

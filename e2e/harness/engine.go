@@ -34,6 +34,25 @@ func Docker(t testing.TB, args ...string) string {
 	return strings.TrimSpace(string(out))
 }
 
+// IsPodman reports whether Podman serves the API.
+func IsPodman(t testing.TB) bool {
+	t.Helper()
+	return strings.Contains(Docker(t, "version", "--format", "{{json .Server.Components}}"), "Podman")
+}
+
+// IsRootless reports whether the engine runs as a user. Podman 4 shows that only by where it keeps its data.
+func IsRootless(t testing.TB) bool {
+	t.Helper()
+	info := Docker(t, "info", "--format", "{{.SecurityOptions}} {{.DockerRootDir}}")
+	return strings.Contains(info, "name=rootless") || strings.Contains(info, "/.local/share/")
+}
+
+// HasCgroups reports whether the engine can limit and pause a container.
+func HasCgroups(t testing.TB) bool {
+	t.Helper()
+	return !IsRootless(t) || Docker(t, "info", "--format", "{{.CgroupVersion}} {{.CgroupDriver}}") == "2 systemd"
+}
+
 func (p *Project) labelFilter() string { return "--filter=label=agentbox.project=" + p.ID() }
 
 // Containers lists the full ids of the project's containers, in any state, newest first.

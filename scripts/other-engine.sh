@@ -1,0 +1,148 @@
+#!/usr/bin/env bash
+# Runs a command beside a private Podman, rootless Docker or Docker 26. It needs root on Debian.
+#
+#   other-engine.sh podman|podman-rootless|docker-rootless|docker-26 COMMAND...
+#
+# COMMAND gets DOCKER_HOST. The engine has its own processes, mounts and network,
+# so it leaves the machine's engine alone, and nothing of it outlives COMMAND but its images.
+set -euo pipefail
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+[[ $# -ge 2 && $1 =~ ^(podman|podman-rootless|docker-rootless|docker-26)$ ]] ||
+	die "usage: $0 podman|podman-rootless|docker-rootless|docker-26 COMMAND..."
+engine=$1
+shift
+dir=${AGENTBOX_ENGINES_DIR:-/var/tmp/agentbox-engines}/$engine
+socket=$dir/run/engine.sock
+uid=1001 # the user of the engine tests
+
+# as_user COMMAND... becomes the rootless engine's user, whose account exists only in this mount namespace.
+as_user() {
+	{
+		grep -v "^[^:]*:[^:]*:$uid:" /etc/passwd
+		echo "tester:x:$uid:$uid::$dir/home:/bin/sh"
+	} >"$dir/passwd"
+	echo tester:500000:65536 >"$dir/subids"
+	mount --bind "$dir/passwd" /etc/passwd
+	mount --bind "$dir/subids" /etc/subuid
+	mount --bind "$dir/subids" /etc/subgid
+	install -d -o $uid -g $uid "$dir/home" "$dir/run" /run/user/$uid
+	exec setpriv --reuid $uid --regid $uid --clear-groups env HOME="$dir/home" USER=tester XDG_RUNTIME_DIR=/run/user/$uid "$@"
+}
+
+# Each engine also knows runc as second-runc, for the test of `runtime`.
+configure_podman() {
+	# The default limits need CAP_SYS_RESOURCE, and crun refuses hybrid cgroups.
+	cat >"$dir/containers.conf" <<-END
+		[containers]
+		default_ulimits = ["nofile=$(ulimit -Hn):$(ulimit -Hn)", "nproc=4096:4096"]
+		[engine]
+		cgroup_manager = "cgroupfs"
+		events_logger = "file"
+		runtime = "runc"
+		[engine.runtimes]
+		second-runc = ["$(command -v runc)"]
+	END
+	export CONTAINERS_CONF=$dir/containers.conf STORAGE_DRIVER=overlay
+}
+
+serve() {
+	local podman=(podman system service --time 0 "unix://$socket")
+	local dockerd=(dockerd -H "unix://$socket" --config-file "$dir/daemon.json" --iptables=false --ip-masq=false --ip-forward=false)
+	echo '{"runtimes": {"second-runc": {"path": "runc"}}}' >"$dir/daemon.json"
+	mount -t tmpfs -o mode=755 tmpfs /run
+	ip link set lo up
+	case $engine in
+	podman)
+		configure_podman
+		mkdir -p "$dir/lib" "$dir/cni" /etc/cni
+		mount --bind "$dir/lib" /var/lib
+		mount --bind "$dir/cni" /etc/cni
+		exec "${podman[@]}"
+		;;
+	podman-rootless)
+		configure_podman
+		as_user "${podman[@]}"
+		;;
+	docker-rootless)
+		# The inner network belongs to the user, who can then make bridges in it.
+		as_user rootlesskit --copy-up=/etc --copy-up=/run --propagation=rslave unshare --net "${dockerd[@]}" --rootless
+		;;
+	docker-26)
+		# In a root of its own, the engine shares only /tmp with the machine, like one in a virtual machine.
+		mount --bind "$dir/root" "$dir/root"
+		cd "$dir/root"
+		mkdir -p old ".$dir/run"
+		cp "$dir/daemon.json" ".$dir"
+		mount -t proc proc proc
+		mount -t tmpfs tmpfs run
+		for shared in /sys /dev /tmp "$dir/run"; do mount --rbind "$shared" ".$shared"; done
+		pivot_root . old
+		cd /
+		umount --lazy /old
+		exec "${dockerd[@]}" --cgroup-parent agentbox-docker-26
+		;;
+	esac
+}
+
+# The first process of the engine's namespace reaps orphans, and the kernel ends what is left when it exits.
+if [[ $1 == --serve ]]; then
+	serve &
+	server=$!
+	trap 'kill $server; wait $server; exit' TERM
+	wait $server
+	exit
+fi
+
+install_engine() {
+	install_missing ip:iproute2 iptables:iptables
+	case $engine in
+	podman*) install_missing podman:podman runc:runc newuidmap:uidmap slirp4netns:slirp4netns /usr/lib/podman/netavark:netavark /usr/lib/podman/aardvark-dns:aardvark-dns ;;
+	docker-rootless) install_missing dockerd:docker.io rootlesskit:rootlesskit newuidmap:uidmap ;;
+	docker-26)
+		[[ ! -d $dir/root ]] || return 0
+		install_missing mmdebstrap:mmdebstrap
+		say "Installing Debian 13's Docker in $dir/root"
+		rm -rf "$dir/new"
+		mmdebstrap --quiet --variant=apt --include=docker.io,mount trixie "$dir/new" >&2
+		mv "$dir/new" "$dir/root"
+		;;
+	esac
+}
+
+stop() {
+	local first
+	first=$(ps -o pid= --ppid "$namespace") && kill "${first// /}"
+	timeout 30 tail --pid "$namespace" --sleep-interval 0.2 -f /dev/null || kill -KILL "$namespace"
+	wait "$namespace" || true
+}
+
+can_install || die "Run this as root on Debian."
+umask 022
+mkdir -p "$dir"
+[[ -O ${dir%/*} && ! -L ${dir%/*} ]] || die "${dir%/*} belongs to another user; remove it, or set AGENTBOX_ENGINES_DIR"
+exec 9>"$dir/lock"
+flock 9
+install_engine
+rm -rf "$dir/run"
+mkdir "$dir/run"
+
+env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin AGENTBOX_ENGINES_DIR="${dir%/*}" \
+	setsid unshare --pid --kill-child --mount-proc --net --uts --ipc "$0" "$engine" --serve </dev/null >"$dir/log" 2>&1 &
+namespace=$!
+trap stop EXIT
+export DOCKER_HOST=unix://$socket
+deadline=$((SECONDS + 90))
+until docker version >/dev/null 2>&1; do
+	if ((SECONDS > deadline)) || [[ -z $(jobs -r) ]]; then
+		tail -n 5 "$dir/log" >&2
+		die "$engine did not start; its log is $dir/log"
+	fi
+	sleep 0.2
+done
+if [[ $engine != *-rootless ]]; then
+	chgrp docker "$socket"
+	chmod 660 "$socket"
+fi
+"$@" 9>&-
