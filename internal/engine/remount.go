@@ -40,7 +40,8 @@ func (e *Engine) Remount(ctx context.Context, id, guest string, binds []Bind) er
 		Mounts:      []mount.Mount{{Type: mount.TypeBind, Source: guest, Target: wire.GuestPath, ReadOnly: true}},
 	}
 	argv := []string{wire.GuestPath, wire.RemountMode, "1"}
-	if !sandbox.HostConfig.PidMode.IsPrivate() {
+	// Podman lets no container join a paused one.
+	if !sandbox.HostConfig.PidMode.IsPrivate() || isPodman(e.api) && sandbox.State.Paused {
 		host.PidMode, argv[2] = "host", strconv.Itoa(sandbox.State.Pid)
 	} else if sandbox.Config.Labels[LabelRole] == RoleService {
 		argv[2] = wire.RemountService
