@@ -34,12 +34,11 @@ func (c stackClient) NetworkCreate(ctx context.Context, name string, options net
 	if err == nil && (!made.Internal || made.Options[NoHostAddress] != "true") {
 		err = errors.New("this engine cannot close a network to the host; use Docker, or run the service yourself and list its port under host_ports")
 	}
+	if err == nil {
+		err = c.seal(context.WithoutCancel(ctx), made)
+	}
 	if err != nil {
 		return created, errors.Join(err, c.NetworkRemove(context.WithoutCancel(ctx), created.ID))
-	}
-	if err := c.seal(context.WithoutCancel(ctx), made); err != nil {
-		c.stack.Warn(fmt.Errorf("unless net.ipv4.conf.all.rp_filter is set on the engine's machine, services can send it UDP datagrams, "+
-			"since their bridge could not be sealed: %w", err))
 	}
 	return created, nil
 }
@@ -53,7 +52,10 @@ func (c stackClient) seal(ctx context.Context, made network.Inspect) error {
 		SecurityOpt: []string{"label=disable", "no-new-privileges:true"},
 		Mounts:      []mount.Mount{{Type: mount.TypeBind, Source: c.stack.Guest, Target: wire.GuestPath, ReadOnly: true}},
 	})
-	return err
+	if err != nil {
+		return fmt.Errorf("cannot close the services' bridge to the host: %w; run the service yourself and list its port under host_ports", err)
+	}
+	return nil
 }
 
 // ContainerCreate finishes what it began, so that the removal after Ctrl-C finds the container.
