@@ -31,6 +31,9 @@ func (k Keys) APIKey() string { return "e2b_" + k.derive("api key") }
 
 func (k Keys) accessToken(id string) string { return k.derive("sandbox " + id) }
 
+// trafficToken is all that the SDKs send on the routes for code contexts.
+func (k Keys) trafficToken(id string) string { return k.derive("traffic " + id) }
+
 func same(given, wanted string) bool { return hmac.Equal([]byte(given), []byte(wanted)) }
 
 func refused(message, suggestion string) error {
@@ -46,10 +49,12 @@ func (k Keys) checkAPIKey(r *http.Request) error {
 
 // sandboxOf returns the sandbox that a request may use.
 func (k Keys) sandboxOf(r *http.Request) (string, error) {
-	if id := r.Header.Get("E2b-Sandbox-Id"); same(r.Header.Get("X-Access-Token"), k.accessToken(id)) {
+	id := r.Header.Get("E2b-Sandbox-Id")
+	switch {
+	case same(r.Header.Get("X-Access-Token"), k.accessToken(id)),
+		strings.HasPrefix(r.URL.Path, "/contexts") && same(r.Header.Get("E2b-Traffic-Access-Token"), k.trafficToken(id)):
 		return id, nil
-	}
-	if r.URL.Path == "/files" && r.URL.Query().Has("signature") {
+	case r.URL.Path == "/files" && r.URL.Query().Has("signature"):
 		return k.signer(r)
 	}
 	return "", refused("the sandbox's access token is missing or wrong", "connect to the sandbox again")

@@ -26,7 +26,8 @@ func cpuCount(record provider.Record) int {
 
 func (a *api) describe(record provider.Record) object {
 	return object{
-		"sandboxID": record.ID, "templateID": record.Template, "clientID": "agentbox", "envdVersion": envdVersion, "envdAccessToken": a.keys.accessToken(record.ID),
+		"sandboxID": record.ID, "templateID": record.Template, "clientID": "agentbox", "envdVersion": envdVersion,
+		"envdAccessToken": a.keys.accessToken(record.ID), "trafficAccessToken": a.keys.trafficToken(record.ID),
 		"startedAt": record.Started.UTC(), "endAt": record.Ends.UTC(), "state": record.Status, "metadata": record.Metadata,
 		"cpuCount": cpuCount(record), "memoryMB": record.MemoryMB, "diskSizeMB": 0,
 	}
