@@ -11,8 +11,8 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/agentbox-cli/agentbox/internal/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/textfile"
-	"github.com/agentbox-cli/agentbox/internal/untrusted"
 )
 
 // maxPublished is as many as a person will look through.
@@ -32,7 +32,7 @@ func PublishedIn(root string) (found []Published) {
 		{"compose.override.yaml", "compose.override.yml", "docker-compose.override.yml", "docker-compose.override.yaml"},
 	} {
 		for _, name := range names {
-			if file, err := untrusted.Folder(root).Read(filepath.Join(root, name), textfile.MaxSize); err == nil && !file.IsLink() {
+			if file, err := nofollow.Folder(root).Read(filepath.Join(root, name), textfile.MaxSize); err == nil && !file.IsLink() {
 				found = append(found, published(textfile.Decode(file.Data))...)
 				break
 			}

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/agentbox-cli/agentbox/internal/hostgit"
-	"github.com/agentbox-cli/agentbox/internal/untrusted"
+	"github.com/agentbox-cli/agentbox/internal/nofollow"
 )
 
 // Git LFS itself runs programs and dials servers that the repository names, so its two formats are read here.
@@ -48,7 +48,7 @@ func (w Worktree) fillInLargeFiles(ctx context.Context) (missing int, err error)
 	var filled []byte
 	for _, entry := range hostgit.Fields(entries) {
 		_, name, _ := strings.Cut(entry, "\t")
-		pointer, _ := untrusted.Folder(w.Repo.Top).Read(path.Join(w.Repo.Top, name), maxPointerSize)
+		pointer, _ := nofollow.Folder(w.Repo.Top).Read(path.Join(w.Repo.Top, name), maxPointerSize)
 		digest, ok := digestIn(pointer.Data)
 		if !ok || pointer.IsLink() {
 			continue
@@ -68,12 +68,12 @@ func (w Worktree) fillInLargeFiles(ctx context.Context) (missing int, err error)
 }
 
 func copyFile(to *os.Root, name string, from *os.Root, source string) error {
-	content, err := untrusted.OpenRegular(from, source, os.O_RDONLY)
+	content, err := nofollow.OpenRegular(from, source, os.O_RDONLY)
 	if err != nil {
 		return err
 	}
 	defer content.Close()
-	file, err := untrusted.OpenRegular(to, name, os.O_WRONLY|os.O_TRUNC)
+	file, err := nofollow.OpenRegular(to, name, os.O_WRONLY|os.O_TRUNC)
 	if err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ func (w Worktree) holdsLargeFile(objects *hostgit.Objects, blob hostgit.ObjectID
 		return false
 	}
 	defer checkout.Close()
-	file, err := untrusted.OpenRegular(checkout, name, os.O_RDONLY)
+	file, err := nofollow.OpenRegular(checkout, name, os.O_RDONLY)
 	if err != nil {
 		return false
 	}

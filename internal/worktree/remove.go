@@ -6,8 +6,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/agentbox-cli/agentbox/internal/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/state"
-	"github.com/agentbox-cli/agentbox/internal/untrusted"
 )
 
 // Remove deletes the worktree with all that is in it. It deletes the branch only
@@ -19,11 +19,11 @@ func (w Worktree) Remove(ctx context.Context, st state.Dir) (keptBranch string, 
 	}
 	branch := w.Repo.Branch(ctx)
 	if !w.Missing {
-		if err := untrusted.RemoveTree(w.Project.Root); err != nil {
+		if err := nofollow.RemoveTree(w.Project.Root); err != nil {
 			return branch, err
 		}
 	}
-	entries, err := untrusted.Folder(main.Common).Parent(w.Repo.GitDir, false)
+	entries, err := nofollow.Folder(main.Common).Parent(w.Repo.GitDir, false)
 	if err == nil {
 		err = errors.Join(entries.RemoveAll(filepath.Base(w.Repo.GitDir)), entries.Close())
 	}
