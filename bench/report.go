@@ -28,7 +28,7 @@ func compare(what string, ours, theirs timings, limit float64) row {
 	ratio := ours.median().Seconds() / theirs.median().Seconds()
 	r := row{what: what, agentbox: ours.String(), baseline: theirs.String(), ratio: fmt.Sprintf("%.2f", ratio)}
 	if limit > 0 {
-		r.target = verdict(fmt.Sprintf("≤ %.1f", limit), ratio <= limit)
+		r.target = verdict(fmt.Sprintf("≤ %g", limit), ratio <= limit)
 	}
 	return r
 }
