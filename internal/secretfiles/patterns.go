@@ -28,7 +28,9 @@ type pattern struct {
 	// glob is folded, and relative to the project's root.
 	glob string
 	// literal is text that the last name of any match contains. It rules out most names quickly.
-	literal             string
+	literal string
+	// letters is the letterSet of literal, which is quicker still.
+	letters             uint64
 	unhides, folderOnly bool
 }
 
@@ -85,6 +87,7 @@ func parsePattern(line string) (p pattern, fault string) {
 			}
 		}
 	}
+	p.letters = letterSet(p.literal)
 	if !anchored {
 		p.glob = "**/" + p.glob
 	}
@@ -106,12 +109,21 @@ func (ps Patterns) Lines() (hiding, unhiding []string) {
 // mayName is a quick test, false for most names of files and folders that no pattern hides.
 func (ps Patterns) mayName(name string) bool {
 	name = fold(name)
+	letters := letterSet(name)
 	for i := range ps {
-		if !ps[i].unhides && strings.Contains(name, ps[i].literal) {
+		if p := &ps[i]; p.letters&^letters == 0 && !p.unhides && strings.Contains(name, p.literal) {
 			return true
 		}
 	}
 	return false
+}
+
+// letterSet has a bit for each byte of text. Several bytes share a bit.
+func letterSet(text string) (set uint64) {
+	for i := range len(text) {
+		set |= 1 << (text[i] % 64)
+	}
+	return set
 }
 
 // Hides reports whether the patterns hide a file, given by its path below the root, or the file that it is an editor's copy of.

@@ -87,7 +87,7 @@ func (f Finder) find(ctx context.Context, before memory) memory {
 // matches returns the paths that the patterns hide.
 func (f Finder) matches() []string {
 	var paths, folders []string
-	for _, path := range f.Tree.Find(func(_, name string) bool { return f.Patterns.mayName(name) }) {
+	for _, path := range f.Tree.Search(fmt.Sprint("secret/", f.Patterns), f.Patterns.mayName) {
 		if !f.Tree.IsFolder(path) {
 			paths = append(paths, path)
 		} else if hides, _ := f.Patterns.decide(fold(f.relative(path)), true); hides && !isVirtualEnv(path) {

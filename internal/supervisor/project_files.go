@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,7 +38,7 @@ func (s *supervisor) indexProject() error {
 	}
 	masked, err := mask.Dirs(s.spec.Config)
 	if err == nil {
-		s.tree, err = tree.Open(s.Project.Root, s.State.Project(s.Project.ID).Path("tree"), masked)
+		s.tree = tree.Load(s.Project.Root, s.State.Project(s.Project.ID).Path("tree"), masked)
 	}
 	return err
 }
@@ -60,7 +61,7 @@ func (s *supervisor) catchUp() error {
 	if errors.Is(err, fs.ErrClosed) || s.ctx.Err() != nil {
 		_, err = s.tree.Refresh()
 	}
-	return err
+	return cmp.Or(err, s.tree.Ensure())
 }
 
 // watchSources guards the binds whose source lies in the project. Another sandbox

@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"log"
 	"path"
@@ -32,7 +33,7 @@ type hiddenFiles struct {
 // planCovers adds a cover for each secret file to the spec.
 func (s *supervisor) planCovers(list func(*secretfiles.Guard, context.Context) ([]remount.Mount, error)) error {
 	patterns, err := secretfiles.Of(s.spec.Config)
-	if err != nil {
+	if err := cmp.Or(err, s.tree.Ensure()); err != nil {
 		return err
 	}
 	finder := secretfiles.Finder{Tree: s.tree, Patterns: patterns, State: s.State.Project(s.Project.ID)}

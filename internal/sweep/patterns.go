@@ -66,10 +66,14 @@ func fold(name string) string {
 	return strings.ToLower(name)
 }
 
-// starts reports whether a match can begin with this name, which is folded.
+// starts reports whether a match can begin with this name, which is folded and not empty.
 func (m matcher) starts(name string) bool {
 	for i := range m {
-		if p := &m[i]; strings.HasPrefix(name, p.prefix) && strings.HasSuffix(name, p.suffix) && doublestar.MatchUnvalidated(p.names[0], name) {
+		p := &m[i]
+		if p.prefix != "" && p.prefix[0] != name[0] {
+			continue
+		}
+		if strings.HasPrefix(name, p.prefix) && strings.HasSuffix(name, p.suffix) && doublestar.MatchUnvalidated(p.names[0], name) {
 			return true
 		}
 	}

@@ -1,6 +1,7 @@
 package sweep
 
 import (
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -74,15 +75,16 @@ func (g *Guard) scan(d depth) *scan { return g.scanWatching(d, nil) }
 func (g *Guard) scanWatching(d depth, watch func(string)) *scan {
 	s := &scan{Guard: g, depth: d, watch: watch, files: map[string]sighting{}, gitDirs: map[string]bool{}, visited: map[string]bool{}}
 	g.unlockFolders()
-	var tools matcher
+	var patterns []string
 	if d != urgentOnly {
-		tools = newMatcher(g.book.Scope.Patterns)
+		patterns = g.book.Scope.Patterns
 	}
-	wanted := func(_, name string) bool {
+	tools := newMatcher(patterns)
+	wanted := func(name string) bool {
 		name = fold(name)
 		return name == ".git" || name == "head" || tools.starts(name)
 	}
-	for _, path := range append(g.tree.Find(wanted), s.inExposedMasks(wanted)...) {
+	for _, path := range append(g.tree.Search(fmt.Sprintf("sweep/%q", patterns), wanted), s.inExposedMasks(wanted)...) {
 		switch name := filepath.Base(path); {
 		case fold(name) == ".git":
 			s.dotGit(path)
@@ -100,12 +102,12 @@ func (g *Guard) scanWatching(d depth, watch func(string)) *scan {
 }
 
 // inExposedMasks searches each masked folder that was replaced. Renaming the folder above one lets a sandbox write there.
-func (s *scan) inExposedMasks(wanted func(dir, name string) bool) (paths []string) {
+func (s *scan) inExposedMasks(wanted func(name string) bool) (paths []string) {
 	for _, mask := range s.book.Scope.Masked {
 		dir := filepath.Join(s.root, mask.Path)
 		if s.depth == thorough && inodeOf(dir) != mask.Inode && project.RealPath(dir) == dir {
 			if exposed, err := tree.Open(dir, "", nil); err == nil {
-				paths = append(paths, exposed.Find(wanted)...)
+				paths = append(paths, exposed.Search("sweep", wanted)...)
 			}
 		}
 	}

@@ -19,7 +19,6 @@ func (w *Watcher) run() {
 		go noteLosses(w.events.Errors, lost)
 	}
 	ordered := w.marker != "" && w.events.Add(w.marker) == nil
-	w.enterKnown()
 	added, _ := w.tree.Refresh()
 	w.publish(Change{Paths: added, Placed: added}, nil)
 
@@ -136,6 +135,5 @@ func (w *Watcher) forget(dir string) {
 			w.forget(dir + "/" + name)
 		}
 	}
-	delete(w.tree.folders, dir)
-	w.leave(dir)
+	w.tree.drop(dir)
 }

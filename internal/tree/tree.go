@@ -29,6 +29,11 @@ type Tree struct {
 	mutex   sync.Mutex
 	folders map[string]folder
 	unsaved bool
+	// walked is set by the first walk, whose error is failure. Until then folders holds what the cache says.
+	walked  bool
+	failure error
+	// searches holds the results of Search, until a folder's listing changes.
+	searches map[string][]string
 	// watcher is told of each folder before it is read, so that no change falls between the two.
 	watcher *Watcher
 }
@@ -50,15 +55,30 @@ type stamp struct {
 // Open indexes the folder root, reading only what changed since the index was
 // saved in the file cache. The masked folders are relative to root.
 func Open(root, cache string, masked []string) (*Tree, error) {
+	t := Load(root, cache, masked)
+	return t, t.Ensure()
+}
+
+// Load is Open with the walk put off until the tree is first asked or watched, so that one walk serves both.
+func Load(root, cache string, masked []string) *Tree {
 	t := &Tree{root: root, cache: cache, skip: map[string]bool{}, folders: readCache(cache)}
 	for _, dir := range masked {
 		t.skip[filepath.Join(root, dir)] = true
 	}
-	if _, err := t.Refresh(); err != nil {
-		return nil, err
+	return t
+}
+
+// Ensure walks the folders unless that has been done, and returns the first walk's error.
+func (t *Tree) Ensure() error {
+	t.lockWalked()
+	defer t.mutex.Unlock()
+	return t.failure
+}
+
+func (t *Tree) lockWalked() {
+	if t.mutex.Lock(); !t.walked {
+		_, _ = t.refresh() // kept as failure
 	}
-	t.save()
-	return t, nil
 }
 
 // Root is the project's folder.
@@ -68,6 +88,17 @@ func (t *Tree) Root() string { return t.root }
 func (t *Tree) Refresh() ([]string, error) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
+	return t.refresh()
+}
+
+func (t *Tree) refresh() (added []string, err error) {
+	if !t.walked {
+		defer func() {
+			if t.walked, t.failure = true, err; err == nil {
+				t.save()
+			}
+		}()
+	}
 	root, err := os.OpenRoot(t.root)
 	if err != nil {
 		return nil, err
@@ -77,41 +108,21 @@ func (t *Tree) Refresh() ([]string, error) {
 	walk.visit(t.root)
 	for path := range t.folders {
 		if !walk.seen[path] {
-			delete(t.folders, path)
-			t.watcher.leave(path)
+			t.drop(path)
 		}
 	}
 	return walk.added, walk.err
 }
 
-// Named returns the sorted paths of the files, links and folders that have one of the names, in any letter case.
-func (t *Tree) Named(names ...string) []string {
-	return t.Find(func(_, name string) bool {
-		return slices.ContainsFunc(names, func(want string) bool { return strings.EqualFold(name, want) })
-	})
-}
-
-// Find returns the sorted paths of the files, links and folders that match. The function must not use the tree.
-func (t *Tree) Find(match func(dir, name string) bool) []string {
-	t.mutex.Lock()
-	defer t.mutex.Unlock()
-	var found []string
-	for dir, folder := range t.folders {
-		for _, names := range [...]string{folder.files, folder.dirs} {
-			for name := range strings.SplitSeq(names, "/") {
-				if name != "" && match(dir, name) {
-					found = append(found, dir+"/"+name)
-				}
-			}
-		}
-	}
-	slices.Sort(found)
-	return found
+func (t *Tree) drop(dir string) {
+	delete(t.folders, dir)
+	t.searches = nil
+	t.watcher.leave(dir)
 }
 
 // IsFolder reports whether path is a folder that the tree has entered.
 func (t *Tree) IsFolder(path string) bool {
-	t.mutex.Lock()
+	t.lockWalked()
 	defer t.mutex.Unlock()
 	_, known := t.folders[path]
 	return known
@@ -129,7 +140,7 @@ func (t *Tree) IsMasked(path string) bool {
 
 // Locked returns the folders whose content is unknown, although a sandbox can reach it or change their mode.
 func (t *Tree) Locked() []string {
-	t.mutex.Lock()
+	t.lockWalked()
 	defer t.mutex.Unlock()
 	var locked []string
 	for path, folder := range t.folders {
@@ -152,14 +163,18 @@ type walk struct {
 }
 
 func (w *walk) visit(path string) {
+	// The watch comes first, so that a change shows either in the stamp or as an event.
+	entered := w.watcher.enter(path)
 	var stat unix.Stat_t
-	if err := unix.Lstat(path, &stat); errors.Is(err, unix.ENAMETOOLONG) {
-		w.err = &fs.PathError{Op: "cannot check the folder", Path: path, Err: err}
-		return
-	} else if err != nil || stat.Mode&unix.S_IFMT != unix.S_IFDIR {
+	if err := unix.Lstat(path, &stat); err != nil || stat.Mode&unix.S_IFMT != unix.S_IFDIR {
+		if errors.Is(err, unix.ENAMETOOLONG) {
+			w.err = &fs.PathError{Op: "cannot check the folder", Path: path, Err: err}
+		}
+		if entered {
+			w.watcher.leave(path)
+		}
 		return
 	}
-	w.watcher.enter(path)
 	now := stamp{stat.Ino, stat.Ctim.Nano()}
 	if w.folders[path].stamp != now {
 		w.read(path, now, int(stat.Uid) == os.Getuid(), stat.Mode&0o500 == 0o500)
@@ -168,8 +183,11 @@ func (w *walk) visit(path string) {
 		w.seen[path] = true
 	}
 	for name := range strings.SplitSeq(w.folders[path].dirs, "/") {
+		if name == "" || name == ".git" {
+			continue
+		}
 		child := path + "/" + name
-		if _, known := w.folders[child]; name != "" && name != ".git" && !w.skip[child] && (w.seen != nil || !known) {
+		if _, known := w.folders[child]; !w.skip[child] && (w.seen != nil || !known) {
 			w.visit(child)
 		}
 	}
@@ -198,6 +216,9 @@ func (w *walk) read(path string, now stamp, own, open bool) {
 	after := folder{files: strings.Join(files, "/"), dirs: strings.Join(dirs, "/"), locked: own && !open && os.Getuid() != 0}
 	if err == nil && !after.locked && time.Since(time.Unix(0, now.changed)) > settleTime {
 		after.stamp, w.unsaved = now, true
+	}
+	if after.files != before.files || after.dirs != before.dirs {
+		w.searches = nil
 	}
 	w.folders[path] = after
 }

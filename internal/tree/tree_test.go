@@ -37,6 +37,19 @@ func TestIndexLeavesOutMasksGitAndLinks(t *testing.T) {
 	assert.Equal(t, []string{root + "/a/.git", root + "/deps", root + "/link"}, index.Named(".git", "deps", "link"))
 }
 
+func TestSearchFollowsChanges(t *testing.T) {
+	root := t.TempDir()
+	index := Load(root, "", nil)
+	touch(t, root, "a/x", "a/b/x")
+	assert.Equal(t, []string{root + "/a/b/x", root + "/a/x"}, index.Named("x"))
+
+	require.NoError(t, os.Rename(root+"/a/b", root+"/c"))
+	_, err := index.Refresh()
+	require.NoError(t, err)
+	assert.Equal(t, []string{root + "/a/x", root + "/c/x"}, index.Named("x"))
+	assert.Error(t, Load(root+"/missing", "", nil).Ensure())
+}
+
 func TestCacheSurvivesOddNamesAndDamage(t *testing.T) {
 	cache := filepath.Join(t.TempDir(), "tree")
 	saved := &Tree{cache: cache, unsaved: true, folders: map[string]folder{"/p/\xff\n": {stamp: stamp{1, 2}, files: "a/b"}, "/p": {dirs: "\xff\n"}}}

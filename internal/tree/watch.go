@@ -4,11 +4,10 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
 	"runtime"
-	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -101,10 +100,10 @@ func (w *Watcher) Close() {
 	_ = os.Remove(w.marker)
 }
 
-// enter watches a folder. The caller holds the tree's mutex.
-func (w *Watcher) enter(dir string) {
+// enter watches a folder, and reports whether the watch is new. The caller holds the tree's mutex.
+func (w *Watcher) enter(dir string) bool {
 	if w == nil || w.watched[dir] {
-		return
+		return false
 	}
 	if runtime.GOOS != "linux" && w.descriptors <= maxKqueueFiles {
 		entries, _ := os.ReadDir(dir)
@@ -112,14 +111,15 @@ func (w *Watcher) enter(dir string) {
 	}
 	if w.events == nil || w.descriptors > maxKqueueFiles {
 		w.partial = true
-		return
+		return false
 	}
 	switch err := w.events.Add(dir); {
 	case err == nil:
 		w.watched[dir] = true
-	case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission):
+	case !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.ENAMETOOLONG):
 		w.partial = true
 	}
+	return w.watched[dir]
 }
 
 // leave undoes enter. The caller holds the tree's mutex.
@@ -127,21 +127,6 @@ func (w *Watcher) leave(dir string) {
 	if w != nil && w.watched[dir] {
 		_ = w.events.Remove(dir)
 		delete(w.watched, dir)
-	}
-}
-
-// enterKnown watches the indexed folders, parents first. It takes long in a
-// large project, so it lets others use the tree meanwhile.
-func (w *Watcher) enterKnown() {
-	w.tree.mutex.Lock()
-	dirs := slices.Sorted(maps.Keys(w.tree.folders))
-	w.tree.mutex.Unlock()
-	for _, dir := range dirs {
-		w.tree.mutex.Lock()
-		if _, known := w.tree.folders[dir]; known {
-			w.enter(dir)
-		}
-		w.tree.mutex.Unlock()
 	}
 }
 
