@@ -37,8 +37,8 @@ func openStdio(terminal *wire.Terminal, user wire.User) (*stdio, error) {
 	s := &stdio{terminal: terminal}
 	err := s.open()
 	for _, fd := range s.theirs {
-		// Opening /dev/stdout or /dev/tty checks the owner.
-		err = errors.Join(err, unix.Fchown(fd, user.UID, user.GID))
+		// Opening /dev/stdout or /dev/tty checks the owner. gVisor refuses this for a pipe, and all else works there.
+		_ = unix.Fchown(fd, user.UID, user.GID)
 	}
 	if err != nil {
 		s.closeChildEnds()
