@@ -53,6 +53,7 @@ serve() {
 	echo '{"runtimes": {"second-runc": {"path": "runc"}}}' >"$dir/daemon.json"
 	mount -t tmpfs -o mode=755 tmpfs /run
 	ip link set lo up
+	cd "$dir" # Podman leaves files in its working folder
 	case $engine in
 	podman)
 		configure_podman

@@ -40,9 +40,9 @@ else
 	TESTS=$(sed -E '/^(#|$)/d; s/^[A-Za-z0-9]+/^&$/' scripts/engine-tests.txt | paste -s -d '|')
 fi
 go test -c -vet=off -o "$SCRATCH/e2e.test" ./e2e
-for name in $(grep -oE 'Test[A-Za-z0-9]+\$' <<<"$TESTS"); do
+while read -r name; do
 	[[ -n $("$SCRATCH/e2e.test" -test.list "^$name") ]] || die "There is no test named ${name%?}; see scripts/engine-tests.txt"
-done
+done < <(grep -oE 'Test[A-Za-z0-9]+\$' <<<"$TESTS")
 export SCRATCH IMAGES TESTS EVERYDAY=$DOCKER_HOST
 
 failed=()
