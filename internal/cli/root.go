@@ -51,7 +51,13 @@ func Main() int {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	cmd, err := NewRoot(streams, st).ExecuteContextC(ctx)
+	root := NewRoot(streams, st)
+	args, err := expandShortcut(root, st, os.Args[1:])
+	if err != nil {
+		return streams.Report(err)
+	}
+	os.Args = append(os.Args[:1:1], args...) // report reads them too
+	cmd, err := root.ExecuteContextC(ctx)
 	return report(streams, cmd, err)
 }
 

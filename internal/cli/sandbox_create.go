@@ -25,6 +25,9 @@ func (b *boxApp) createCommand() *cobra.Command {
 		Example: "  agentbox sandbox create\n  agentbox sandbox create --timeout 3600 -e MODE=test --upload ./src",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if err := b.configure(cmd, map[string]string{"template": "template", "timeout": "timeout"}); err != nil {
+				return err
+			}
 			if request.Timeout, err = lifetime(seconds); err != nil {
 				return err
 			}

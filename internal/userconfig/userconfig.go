@@ -1,4 +1,4 @@
-// Package userconfig reads the user's config.yml. No project and no sandbox can write that file.
+// Package userconfig reads and edits the user's config.yml. No project and no sandbox can write that file.
 package userconfig
 
 import (
@@ -22,6 +22,16 @@ type Config struct {
 	Secrets map[string]Secret `yaml:"secrets"`
 	// DNS is a server that resolves allowed names, in place of the host's own.
 	DNS string `yaml:"dns"`
+	// Shortcuts gives the words that each of the user's own commands stands for.
+	Shortcuts map[string]string `yaml:"shortcuts"`
+
+	// Read these with Get, which checks them and lets the environment come first.
+	Template string `yaml:"template"`
+	Timeout  string `yaml:"timeout"`
+	MCP      struct {
+		Port  string `yaml:"port"`
+		Token string `yaml:"token"`
+	} `yaml:"mcp"`
 }
 
 // Secret is the source of one variable.
@@ -41,7 +51,7 @@ func Load(st state.Dir) (Config, error) {
 	var config Config
 	if err := yaml.UnmarshalWithOptions(text, &config, yaml.Strict()); err != nil {
 		// Without the source lines, which may hold a secret.
-		return Config{}, fmt.Errorf("%s: %s; the file takes `secrets: {NAME: {command: ...}}` and `dns: ADDRESS`",
+		return Config{}, fmt.Errorf("%s: %s; correct it by hand (docs/user-config.md lists the settings)",
 			st.Config(), yaml.FormatError(err, false, false))
 	}
 	if err := config.validate(); err != nil {

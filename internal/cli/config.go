@@ -1,0 +1,157 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/agentbox-cli/agentbox/internal/provider"
+	"github.com/agentbox-cli/agentbox/internal/textfile"
+	"github.com/agentbox-cli/agentbox/internal/ui"
+	"github.com/agentbox-cli/agentbox/internal/userconfig"
+)
+
+func init() { register(configCommand) }
+
+type configApp struct{ *boxApp }
+
+func configCommand(app *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "config",
+		Short:   "Show and change your own settings and shortcuts",
+		Example: "  agentbox config list\n  agentbox config set timeout 900\n  agentbox config set shortcuts.c 'run -- claude'",
+		GroupID: groupMaintain,
+	}
+	c := configApp{&boxApp{app: app, out: programFlags(cmd)}}
+	cmd.AddCommand(
+		c.verb("init", "Create config.yml, with each setting as a comment", "", cobra.NoArgs, c.create),
+		c.verb("list", "List the settings and their sources, with secrets masked", "--json", cobra.NoArgs, c.list),
+		c.verb("get KEY", "Print the value that is in effect", "template", cobra.ExactArgs(1), c.get),
+		c.verb("set KEY [VALUE]", "Store a value; without one, read it from stdin", "timeout 900", cobra.RangeArgs(1, 2), c.set),
+		c.verb("delete KEY", "Remove a value from config.yml", "timeout", cobra.ExactArgs(1), func(_ *cobra.Command, args []string) error { return c.store(args[0], "") }),
+	)
+	return cmd
+}
+
+func (c configApp) verb(use, short, example string, args cobra.PositionalArgs, run func(*cobra.Command, []string) error) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: args, RunE: run}
+	cmd.Example = strings.TrimRight("  agentbox config "+cmd.Name()+" "+example, " ")
+	cmd.ValidArgsFunction = func(_ *cobra.Command, args []string, _ string) (keys []string, _ cobra.ShellCompDirective) {
+		if config, _ := userconfig.Load(c.state); len(args) == 0 && strings.Contains(use, "KEY") {
+			for _, value := range config.List() {
+				keys = append(keys, value.Key)
+			}
+		}
+		return keys, cobra.ShellCompDirectiveNoFileComp
+	}
+	return cmd
+}
+
+func (c configApp) create(*cobra.Command, []string) error {
+	created, err := userconfig.Init(c.state)
+	if err != nil {
+		return err
+	}
+	message := "%s exists already, and was left as it is"
+	if created {
+		message = "created %s"
+	}
+	return c.done(map[string]any{"file": c.state.Config(), "created": created}, message, c.state.Config())
+}
+
+func (c configApp) list(*cobra.Command, []string) error {
+	config, err := c.config()
+	if err != nil {
+		return err
+	}
+	return listing(c.boxApp, config.List(), []string{"KEY", "VALUE", "SOURCE"}, func(v userconfig.Value) []string { return []string{v.Key, v.Text, string(v.Source)} })
+}
+
+func (c configApp) get(_ *cobra.Command, args []string) error {
+	config, err := c.config()
+	if err != nil {
+		return err
+	}
+	value, err := config.Get(args[0])
+	if err != nil {
+		return err
+	}
+	if value.Text == "" {
+		return &provider.Error{Code: provider.CodeMissing, Message: value.Key + " is not set", Suggestion: "`agentbox config set " + value.Key + " VALUE` sets it"}
+	}
+	return c.result(value, strings.Split(value.Text, "\n")...)
+}
+
+func (c configApp) set(cmd *cobra.Command, args []string) error {
+	key := args[0]
+	if name, isShortcut := strings.CutPrefix(key, "shortcuts."); isShortcut && isBuiltIn(cmd.Root(), name) {
+		return provider.Invalid(name+" is a command of agentbox", "give the shortcut another name")
+	}
+	if len(args) == 2 {
+		return c.store(key, args[1])
+	}
+	text, err := c.readValue(key)
+	if err != nil {
+		return err
+	}
+	if strings.TrimSpace(string(text)) == "" {
+		return provider.Invalid("no value was given for "+key, "pass one as an argument or on stdin")
+	}
+	return c.store(key, string(text))
+}
+
+// readValue keeps a secret out of the shell's history and off the screen.
+func (c configApp) readValue(key string) ([]byte, error) {
+	if !ui.IsTerminal(c.In) {
+		return io.ReadAll(io.LimitReader(c.In, textfile.MaxSize+1))
+	}
+	if c.out.JSON {
+		return nil, nil
+	}
+	fmt.Fprintf(c.Err, "Value for %s (not shown): ", ui.OneLine(key))
+	defer fmt.Fprintln(c.Err)
+	return term.ReadPassword(int(c.In.Fd()))
+}
+
+func (c configApp) store(key, text string) error {
+	changed, err := userconfig.Set(c.state, key, text)
+	if err != nil {
+		return provider.WithCode(provider.CodeConfig, err)
+	}
+	message := "nothing to change for " + key
+	if changed {
+		message = "changed " + key + " in " + c.state.Config()
+	}
+	if value, _ := (userconfig.Config{}).Get(key); value.Source == userconfig.FromEnvironment {
+		message += "; $" + userconfig.Variable(key) + " is set, and comes first"
+	}
+	return c.done(map[string]any{"key": key, "changed": changed}, "%s", message)
+}
+
+func (a *app) config() (userconfig.Config, error) {
+	config, err := userconfig.Load(a.state)
+	return config, provider.WithCode(provider.CodeConfig, err)
+}
+
+// configure gives each flag that was not typed the value of its key.
+func (a *app) configure(cmd *cobra.Command, keyOfFlag map[string]string) error {
+	config, err := a.config()
+	if err != nil {
+		return err
+	}
+	for name, key := range keyOfFlag {
+		if flag := cmd.Flags().Lookup(name); !flag.Changed {
+			value, err := config.Get(key)
+			if err != nil {
+				return err
+			}
+			if err := flag.Value.Set(value.Text); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
