@@ -32,15 +32,20 @@ func Bearer(r *http.Request) string {
 }
 
 // localOnly keeps web pages out. A browser sends an Origin, or, after DNS rebinding, the page's own Host.
-func localOnly(next http.Handler) http.Handler {
+func localOnly(next http.Handler, refuse func(http.ResponseWriter, *http.Request, string)) http.Handler {
+	if refuse == nil {
+		refuse = func(w http.ResponseWriter, _ *http.Request, reason string) {
+			http.Error(w, reason, http.StatusForbidden)
+		}
+	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		name := (&url.URL{Host: r.Host}).Hostname()
 		address, _ := netip.ParseAddr(name)
 		switch {
 		case !address.IsLoopback() && !strings.EqualFold(name, "localhost"):
-			http.Error(w, "the Host header must be 127.0.0.1 or localhost", http.StatusForbidden)
+			refuse(w, r, "the Host header must be 127.0.0.1 or localhost")
 		case len(r.Header.Values("Origin")) > 0:
-			http.Error(w, "requests from web pages are refused; send no Origin header", http.StatusForbidden)
+			refuse(w, r, "requests from web pages are refused; send no Origin header")
 		default:
 			next.ServeHTTP(w, r)
 		}

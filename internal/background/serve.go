@@ -30,6 +30,8 @@ type Options struct {
 	IdleTimeout time.Duration
 	// Handler is called once the port is bound. It gets only requests with a loopback Host and no Origin, and checks the token itself.
 	Handler func(Record) http.Handler
+	// Refuse, if set, answers the other requests, in place of a plain 403.
+	Refuse func(w http.ResponseWriter, r *http.Request, reason string)
 	// Close, if set, runs after the last request, before Stop returns.
 	Close func()
 }
@@ -53,10 +55,6 @@ func (s Server) Serve(ctx context.Context, options Options) error {
 	}
 
 	record := Record{Host: host, Port: listener.Addr().(*net.TCPAddr).Port, Token: cmp.Or(options.Token, NewToken()), PID: os.Getpid()}
-	handler := options.Handler(record)
-	if options.IdleTimeout > 0 {
-		handler = whenIdle(handler, options.IdleTimeout, stop)
-	}
 	raw, err := json.Marshal(record)
 	if err != nil {
 		return err
@@ -66,7 +64,11 @@ func (s Server) Serve(ctx context.Context, options Options) error {
 	}
 	defer os.Remove(s.RecordFile())
 
-	server := &http.Server{Handler: localOnly(handler), ReadHeaderTimeout: 30 * time.Second, BaseContext: func(net.Listener) context.Context { return ctx }}
+	handler := options.Handler(record)
+	if options.IdleTimeout > 0 {
+		handler = whenIdle(handler, options.IdleTimeout, stop)
+	}
+	server := &http.Server{Handler: localOnly(handler, options.Refuse), ReadHeaderTimeout: 30 * time.Second, BaseContext: func(net.Listener) context.Context { return ctx }}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err

@@ -33,7 +33,7 @@ type shownFile struct {
 }
 
 func showFile(entry wire.Entry) shownFile {
-	kind := cmp.Or(map[fs.FileMode]string{0: "file", fs.ModeDir: "directory", fs.ModeSymlink: "symlink"}[entry.Mode.Type()], "other")
+	kind := entry.Kind()
 	return shownFile{
 		Name: path.Base(entry.Path), Path: entry.Path, Type: kind, Size: entry.Size, Permissions: fmt.Sprintf("%04o", entry.Mode.Perm()),
 		Owner: entry.Owner, Group: entry.Group, Modified: entry.Modified, LinkTarget: entry.LinkTarget,

@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"io"
-	"io/fs"
 	"path"
 	"strings"
 	"time"
@@ -100,19 +99,9 @@ func (c *client) listFiles(ctx context.Context, in listInput) (any, error) {
 		}
 		files := make([]map[string]any, len(entries))
 		for i, entry := range entries {
-			files[i] = map[string]any{"name": path.Base(entry.Path), "path": entry.Path, "type": typeOf(entry.Mode), "size": entry.Size}
+			files[i] = map[string]any{"name": path.Base(entry.Path), "path": entry.Path, "type": entry.Kind(), "size": entry.Size}
 		}
 		result["files"] = files
 		return result, err
 	})
-}
-
-func typeOf(mode fs.FileMode) string {
-	switch mode.Type() {
-	case fs.ModeDir:
-		return "directory"
-	case fs.ModeSymlink:
-		return "symlink"
-	}
-	return "file"
 }

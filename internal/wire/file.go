@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"io/fs"
 	"time"
 )
@@ -38,6 +39,11 @@ type Entry struct {
 	Modified     time.Time
 	Owner, Group string
 	LinkTarget   string `json:",omitempty"`
+}
+
+// Kind is file, directory, symlink or other.
+func (e Entry) Kind() string {
+	return cmp.Or(map[fs.FileMode]string{0: "file", fs.ModeDir: "directory", fs.ModeSymlink: "symlink"}[e.Mode.Type()], "other")
 }
 
 // FileEvent is a change below a watched folder.
