@@ -71,7 +71,7 @@ func assertMCPRunsCode(t *testing.T, c *mcpClient) {
 	assert.Less(t, len(long["stdout"].(string)), 66<<10)
 	assert.Regexp(t, `(?s)^a+\n\[output cut here.*a end\n$`, long["stdout"])
 
-	for language, code := range map[string]string{"javascript": "console.log(await 42)", "typescript": "const n: number = 42; console.log(n)", "shell": "echo $((6 * 7))"} {
+	for language, code := range map[string]string{"javascript": "require('fs'); console.log(await 42)", "typescript": "const n: number = 42; console.log(n)", "shell": "echo $((6 * 7))"} {
 		assert.Equal(t, "42\n", c.ok("run_code", mcpObject{"code": code, "language": language})["stdout"], language)
 	}
 	assert.Contains(t, c.fails("run_code", mcpObject{"code": "1", "language": "cobol"})["suggestion"], "python")

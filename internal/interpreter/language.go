@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/agentbox-cli/agentbox/internal/operate"
 	"github.com/agentbox-cli/agentbox/internal/provider"
 )
 
@@ -16,7 +17,13 @@ var (
 	nodeKernel string
 )
 
-const python = "python"
+const (
+	python = "python"
+	// withRequire lets a module, which has import and await, use require too.
+	withRequire = `data:text/javascript,import{createRequire}from"node:module";globalThis.require=createRequire(process.cwd()+"/")`
+	// typeScript needs tsx, since the Node.js of the base image cannot strip types. The file lies where its imports do.
+	typeScript = `file=.code-$$.mts; cat >$file && npx --yes --prefer-offline --no-update-notifier tsx@4 $file; status=$?; rm -f $file; exit $status`
+)
 
 type language struct {
 	name string
@@ -31,9 +38,9 @@ func findLanguage(name string) (language, error) {
 	case python, "python3", "py":
 		return language{name: python, kernel: []string{"python3", "-u", "-c", pythonKernel}}, nil
 	case "javascript", "js", "node":
-		return language{name: "javascript", script: []string{"node", "-"}, kernel: []string{"node", "-e", nodeKernel}}, nil
+		return language{name: "javascript", script: []string{"node", "--import", withRequire, "--input-type=module", "-"}, kernel: []string{"node", "-e", nodeKernel}}, nil
 	case "typescript", "ts":
-		return language{name: "typescript", script: []string{"node", "--no-warnings", "--input-type=module-typescript", "-"}}, nil
+		return language{name: "typescript", script: operate.Shell(typeScript)}, nil
 	case "shell", "bash", "sh":
 		return language{name: "shell"}, nil
 	case "r":

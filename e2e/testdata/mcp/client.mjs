@@ -14,5 +14,5 @@ for await (const line of createInterface({ input: process.stdin })) {
   const [method, params] = JSON.parse(line);
   console.log(JSON.stringify(await client[method](params)));
 }
-await transport.terminateSession?.();
+await transport.terminateSession?.().catch(() => {}); // the server may have stopped
 await client.close();
