@@ -119,7 +119,7 @@ func eachUpload(r *http.Request, write func(name string, content io.Reader) erro
 	}
 	for err == nil {
 		part, partErr := parts.NextPart()
-		if partErr == io.EOF { //nolint:errorlint // a request that is cut short wraps EOF
+		if partErr == io.EOF { // a request that is cut short wraps EOF
 			return nil
 		}
 		if err = partErr; err != nil || part.FormName() != "file" {
