@@ -47,6 +47,9 @@ linters:
     rules:
       - path-except: ^internal/
         linters: [forbidigo]
+      # A list of sandboxes also holds those that were reached before an error.
+      - text: "SA5001: .* deferring (all|running)\\.Close"
+        linters: [staticcheck]
 
 formatters:
   enable: [gofumpt, goimports]

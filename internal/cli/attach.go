@@ -39,7 +39,7 @@ be left out when the project and its worktrees have one detached session.`,
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			running, listErr := sandbox.ListEverywhere(cmd.Context(), app.state)
-			defer running.Close() //nolint:staticcheck // the list holds what was reached before an error
+			defer running.Close()
 			target, err := launch.Pick(targets(running), append(args, "")[0])
 			if err != nil {
 				return errors.Join(listErr, err)

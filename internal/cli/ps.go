@@ -29,7 +29,7 @@ func psCommand(app *app) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			all, listErr := sandbox.ListEverywhere(cmd.Context(), app.state)
-			defer all.Close() //nolint:staticcheck // the list holds what was reached before an error
+			defer all.Close()
 			live := all.Live()
 			rows := make([]sandboxRow, len(live))
 			var measuring sync.WaitGroup

@@ -34,7 +34,8 @@ func undoCommand(app *app) *cobra.Command {
 				return err
 			}
 			defer p.Close()
-			target, found := checkpoint.Checkpoint{}, true
+			var target checkpoint.Checkpoint
+			found := true
 			if cmd.Flags().Changed("to") {
 				target, err = p.Find(ctx, to)
 			} else {

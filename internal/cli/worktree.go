@@ -38,7 +38,7 @@ type worktreeRow struct {
 
 func describeWorktree(ctx context.Context, app *app, w worktree.Worktree) (worktreeRow, error) {
 	running, listErr := sandbox.List(ctx, app.state, w.Project.ID)
-	defer running.Close() //nolint:staticcheck // the list holds what was reached before an error
+	defer running.Close()
 	row := worktreeRow{Name: w.Name, Path: w.Project.Root, Branch: w.Repo.Branch(ctx), Sandboxes: len(running.Live()), Missing: w.Missing}
 	work, err := w.Survey(ctx)
 	if err == nil {

@@ -64,7 +64,7 @@ func Connect(ctx context.Context) (*Engine, error) {
 	if err := e.adaptToPodman(ctx); err != nil {
 		return nil, unreachable(api.DaemonHost(), err)
 	}
-	return e, cli.Apply(command.WithAPIClient(e.api))
+	return e, command.WithAPIClient(e.api)(cli)
 }
 
 func unreachable(host string, err error) error {

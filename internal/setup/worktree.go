@@ -24,7 +24,7 @@ func (w Workflow) RemoveWorktree(ctx context.Context, p project.Project, name st
 		return err
 	}
 	running, err := sandbox.List(ctx, w.State, tree.Project.ID)
-	defer running.Close() //nolint:staticcheck // the list holds what was reached before an error
+	defer running.Close()
 	if live := running.Live(); len(live) > 0 {
 		return fmt.Errorf("a sandbox is running in the worktree %s; end its sessions, or run `agentbox stop %s`", name, live[0].Name)
 	}

@@ -112,7 +112,8 @@ func (s *supervisor) summarise(recorder *checkpoint.Recorder, v *visit) {
 	}
 	ctx, watched := context.WithoutCancel(s.ctx), s.watcher.Sync(s.ctx) == nil
 	var err error
-	diff, known := checkpoint.Diff{}, true
+	var diff checkpoint.Diff
+	known := true
 	if !v.last {
 		diff, known = recorder.Changes(ctx)
 	} else if diff, err = recorder.End(ctx, watched); err != nil {

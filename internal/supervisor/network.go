@@ -96,7 +96,7 @@ func (s *supervisor) describeNetwork() (wire.Network, error) {
 // else those of one started from this shell. It needs no engine.
 func InspectNetwork(ctx context.Context, st state.Dir, p project.Project) (wire.Network, error) {
 	running, err := sandbox.List(ctx, st, p.ID)
-	defer running.Close() //nolint:staticcheck // List also returns those that it reached before an error.
+	defer running.Close()
 	for _, box := range running.Live() {
 		if box.Ready {
 			return box.Network(ctx)
