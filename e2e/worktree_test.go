@@ -49,6 +49,14 @@ func TestWorktreesHaveTheirOwnSandboxWithTheProjectsConfigAndCaches(t *testing.T
 	assert.Contains(t, tree.Agentbox("net", "list").OK(), "docs.example.com")
 	tree.Agentbox("init", "--yes").Fails("is a worktree")
 
+	edit := p.Terminal("run", "--worktree", "fix", "--", "touch", "slip.txt")
+	edit.Expect("`agentbox undo --worktree fix`")
+	edit.Wait().OK()
+	assert.Contains(t, p.Agentbox("diff", "--worktree", "fix", "--stat").OK(), "slip.txt")
+	assert.Contains(t, p.Agentbox("undo", "--worktree", "fix", "--yes").Stderr, "`agentbox undo --worktree fix --to ")
+	assert.False(t, tree.Exists("slip.txt"))
+	p.Agentbox("undo", "--worktree", "", "--yes").Fails("worktree list")
+
 	byHand := p.Another("by-hand")
 	p.Git("worktree", "add", "-q", "-b", "manual", byHand.Dir)
 	held := byHand.Hold()

@@ -14,7 +14,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
-func init() { register(acceptCommand) }
+func init() { register(withWorktreeFlag(acceptCommand)) }
 
 type acceptOptions struct{ yes, list, asJSON, discard bool }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
-func init() { register(checkpointCommand) }
+func init() { register(withWorktreeFlag(checkpointCommand)) }
 
 func checkpointCommand(app *app) *cobra.Command {
 	cmd := &cobra.Command{

@@ -11,7 +11,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/undo"
 )
 
-func init() { register(diffCommand) }
+func init() { register(withWorktreeFlag(diffCommand)) }
 
 func diffCommand(app *app) *cobra.Command {
 	var stat, asJSON bool

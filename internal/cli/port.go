@@ -15,7 +15,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
-func init() { register(portCommand) }
+func init() { register(withWorktreeFlag(portCommand)) }
 
 // portCommands holds what the subcommands of `port` share.
 type portCommands struct {

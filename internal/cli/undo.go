@@ -15,7 +15,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/undo"
 )
 
-func init() { register(undoCommand) }
+func init() { register(withWorktreeFlag(undoCommand)) }
 
 func undoCommand(app *app) *cobra.Command {
 	var to int
@@ -54,7 +54,7 @@ func undoCommand(app *app) *cobra.Command {
 			if proceed, err := app.confirmUndo(plan, yes); err != nil || !proceed {
 				return err
 			}
-			return app.applyUndo(ctx, p, plan)
+			return app.applyUndo(ctx, p, plan, repeatable(cmd))
 		},
 	}
 	cmd.Flags().IntVar(&to, "to", 0, "return to the checkpoint with this `ID`")
@@ -89,16 +89,16 @@ func (a *app) confirmUndo(plan *undo.Plan, yes bool) (bool, error) {
 	return yes, err
 }
 
-func (a *app) applyUndo(ctx context.Context, p *undo.Project, plan *undo.Plan) error {
+func (a *app) applyUndo(ctx context.Context, p *undo.Project, plan *undo.Plan, command string) error {
 	result, err := p.Apply(ctx, plan)
 	for _, note := range result.Notes {
 		a.Notice("%s", note)
 	}
 	switch {
 	case err == nil:
-		a.Notice("back at checkpoint %d; `agentbox undo --to %d` reverses this", plan.Target.ID, result.Before.ID)
+		a.Notice("back at checkpoint %d; `%s --to %d` reverses this", plan.Target.ID, command, result.Before.ID)
 	case result.Before.ID != 0:
-		defer a.Notice("the undo is not complete; run it again to finish it, or reverse it with `agentbox undo --to %d`", result.Before.ID)
+		defer a.Notice("the undo is not complete; run it again to finish it, or reverse it with `%s --to %d`", command, result.Before.ID)
 		return ui.ExitStatus(a.Report(err))
 	}
 	return err

@@ -2,7 +2,9 @@ package supervisor
 
 import (
 	"context"
+	"fmt"
 	"log"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -14,6 +16,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/tree"
 	"github.com/agentbox-cli/agentbox/internal/ui"
+	"github.com/agentbox-cli/agentbox/internal/worktree"
 )
 
 // firstCheckpoint is under way from before the guards' searches, which leave a core free, until the container runs.
@@ -125,9 +128,22 @@ func (s *supervisor) summarise(recorder *checkpoint.Recorder, v *visit) {
 	case diff.Empty():
 		v.notify("no changes to the project")
 	default:
-		v.notify("%s; see `agentbox diff`, or go back with `agentbox undo`", diff.Summary())
+		v.notify("%s; %s", diff.Summary(), s.undoAdvice())
 	}
 	if names := diff.Lockfiles(); v.terminal && len(names) > 0 {
 		v.notify("%s changed; install on the host too, since the sandbox keeps its own packages", checkpoint.Names(names, len(names)))
 	}
+}
+
+// undoAdvice names a worktree, since the user's shell may be in the main checkout, which a plain undo would take back instead.
+func (s *supervisor) undoAdvice() string {
+	const advice = "see `agentbox diff%[1]s`, or go back with `agentbox undo%[1]s`"
+	if !s.Project.IsWorktree() {
+		return fmt.Sprintf(advice, "")
+	}
+	name := filepath.Base(s.Project.Root)
+	if w, err := worktree.Find(s.State, s.Project, name); err == nil && w.Project == s.Project && worktree.CheckName(name) == nil {
+		return fmt.Sprintf(advice, " --worktree "+name)
+	}
+	return "in " + ui.OneLine(s.Project.Root) + ", " + fmt.Sprintf(advice, "")
 }

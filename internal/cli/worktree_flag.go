@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"os"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agentbox-cli/agentbox/internal/worktree"
+)
+
+// withWorktreeFlag lets a command and those below it act as if they were run in a worktree's top folder.
+func withWorktreeFlag(command func(*app) *cobra.Command) func(*app) *cobra.Command {
+	return func(app *app) *cobra.Command {
+		cmd := command(app)
+		name := cmd.PersistentFlags().String("worktree", "", "act on the project's worktree `NAME`")
+		_ = cmd.RegisterFlagCompletionFunc("worktree", completeWorktrees(app))
+		cmd.PersistentPreRunE = func(cmd *cobra.Command, args []string) error {
+			if cmd.Flags().Changed("worktree") {
+				if err := app.enterWorktree(*name); err != nil {
+					return err
+				}
+			}
+			cmd.Root().PersistentPreRun(cmd, args)
+			return nil
+		}
+		return cmd
+	}
+}
+
+func (a *app) enterWorktree(name string) error {
+	p, err := a.project()
+	if err != nil {
+		return err
+	}
+	w, err := worktree.Find(a.state, p, name)
+	if err != nil {
+		return err
+	}
+	return os.Chdir(w.Project.Root)
+}
+
+// repeatable is the command for advice to name, so that it acts on the same folder again.
+func repeatable(cmd *cobra.Command) string {
+	name, _ := cmd.Flags().GetString("worktree")
+	switch {
+	case name == "":
+		return cmd.CommandPath()
+	case worktree.CheckName(name) != nil:
+		name = strconv.Quote(name)
+	}
+	return cmd.CommandPath() + " --worktree " + name
+}
