@@ -13,6 +13,9 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
+// eraseBelow clears what a program drew under its cursor, where the shell's prompt is about to go.
+const eraseBelow = "\x1b[J"
+
 // Attach returns to a detached session, or shows how it ended. A command that fails yields ui.ExitStatus.
 func Attach(ctx context.Context, streams ui.Streams, st state.Dir, target Target) error {
 	l := &launcher{streams: streams, state: st, project: project.Project{ID: target.ProjectID}}
@@ -30,6 +33,9 @@ func Attach(ctx context.Context, streams ui.Streams, st state.Dir, target Target
 	exit, runErr := session.Attach(ctx, target.box, process, streams)
 	if errors.Is(runErr, session.ErrDetached) {
 		fmt.Fprintln(streams.Err)
+		if ui.IsTerminal(streams.Err) {
+			fmt.Fprint(streams.Err, eraseBelow)
+		}
 		streams.Notice("detached; `agentbox attach %s` returns to the session", target.ID)
 		return nil
 	}
