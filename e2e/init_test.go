@@ -48,6 +48,7 @@ func TestInitCopiesTheSkeletonWithItsEditsAndAddsWhatTheProjectNeeds(t *testing.
 	assert.False(t, p.Exists("~/.agentbox/skeleton/node.v1.yml"))
 	assert.Equal(t, "api/.venv\nold/node_modules\nweb/app/node_modules", p.HostSh("grep -v '^#' .agentbox/masked-dirs").OK())
 	assert.Contains(t, output, "Hidden from the sandbox: .env")
+	assert.Contains(t, output, "harmless values in .env.sandbox")
 	spec := p.Agentbox("inspect").OK()
 	for _, edit := range []string{"FROM: template", "libpq-dev", "pids_limit: 999"} {
 		assert.Contains(t, spec, edit)

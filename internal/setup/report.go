@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 
 	"github.com/agentbox-cli/agentbox/internal/agent"
@@ -16,6 +17,9 @@ import (
 )
 
 const maxListed = 20
+
+// maxMasksListed is low, since the folders of a workspace are many and alike.
+const maxMasksListed = 4
 
 // say prints one line of a command's result. Its values may hold names that a sandbox chose.
 func (w Workflow) say(format string, args ...any) {
@@ -39,7 +43,7 @@ func (w Workflow) reportInit(ctx context.Context, p project.Project, outcome sca
 	}
 	w.reportBackup(outcome)
 	if masked, _ := mask.Dirs(config); len(masked) > 0 && slices.Contains(outcome.Written, project.MaskedDirsFile) {
-		w.say("  Masked, so the sandbox gets its own: %s (see %s)", list(masked), project.MaskedDirsFile)
+		w.say("  Masked, so the sandbox gets its own: %s (see %s)", ui.List(masked, maxMasksListed), project.MaskedDirsFile)
 		if _, err := mask.Remember(w.State.Project(p.ID), masked); err != nil {
 			return err
 		}
@@ -47,6 +51,9 @@ func (w Workflow) reportInit(ctx context.Context, p project.Project, outcome sca
 	hidden, err := w.hiddenFiles(ctx, p, config)
 	if len(hidden) > 0 {
 		w.say("  Hidden from the sandbox: %s (see %s)", list(hidden), project.MaskedFilesFile)
+	}
+	if i := slices.IndexFunc(hidden, func(name string) bool { return path.Base(name) == ".env" }); i >= 0 {
+		w.say("  If programs need %s, put harmless values in %[1]s.sandbox: the sandbox sees those in its place.", ui.OneLine(hidden[i]))
 	}
 	return err
 }
