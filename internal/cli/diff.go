@@ -38,7 +38,12 @@ func diffCommand(app *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if diff = diff.Only(paths); stat || asJSON {
+			whole := diff
+			if diff = diff.Only(paths); diff.Empty() && !whole.Empty() && !asJSON {
+				app.Notice("no changes in %s; elsewhere, %s", ui.List(paths, len(paths)), whole.Summary())
+				return nil
+			}
+			if stat || asJSON {
 				return app.printStat(p, start, diff, asJSON)
 			}
 			return app.printPatch(p, start, diff)
