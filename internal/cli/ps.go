@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"sync"
 	"time"
@@ -86,11 +87,29 @@ func (r sandboxRow) cells() []string {
 		ports = append(ports, port.String())
 	}
 	return []string{
-		id, r.Project, orDash(fmt.Sprintf("%.40s", r.Branch)), sessions, units.HumanDuration(time.Since(r.Created)),
+		id, fromHome(r.Project), orDash(fmt.Sprintf("%.40s", r.Branch)), sessions, age(time.Since(r.Created)),
 		cell(r.CPUPercent, func(percent float64) string { return fmt.Sprintf("%.0f%%", percent) }),
 		cell(r.MemoryBytes, func(size int64) string { return units.BytesSize(float64(size)) }),
 		orDash(strings.Join(ports, ", ")), r.Name,
 	}
+}
+
+// fromHome shortens a path as a shell would take it.
+func fromHome(path string) string {
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, home+"/") {
+		return "~" + strings.TrimPrefix(path, home)
+	}
+	return path
+}
+
+func age(d time.Duration) string {
+	switch {
+	case d < time.Minute:
+		return fmt.Sprintf("%ds", d/time.Second)
+	case d < 2*time.Hour:
+		return fmt.Sprintf("%dm", d/time.Minute)
+	}
+	return fmt.Sprintf("%dh", d/time.Hour)
 }
 
 func orDash(text string) string { return cmp.Or(text, "-") }
