@@ -16,3 +16,4 @@ x-agentbox:
 #   agentbox:
 #     environment:
 #       APP_ENV: development
+#     ports: ["3000"]           # a server inside, at localhost:3000 on this machine
