@@ -166,3 +166,24 @@ func TestMCPInstallKeepsTheUsersFile(t *testing.T) {
 	assert.Equal(t, "{\n  \"a\": oops\n}", p.Read("~/.claude.json"))
 	p.Agentbox("mcp", "install").Fails("--target", "cursor")
 }
+
+func TestMCPEndsItsSandboxesInTheMiddleOfACall(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t)
+	for _, end := range []func(*harness.Process) harness.Result{
+		(*harness.Process).End,
+		func(server *harness.Process) harness.Result { server.Signal(syscall.SIGTERM); return server.Wait() },
+	} {
+		server := p.Start("mcp", "start", "--template", "debian:13-slim")
+		server.Send(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2024-11-05","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}` + "\n")
+		server.Expect(`"protocolVersion":"2024-11-05"`)
+		server.Send(`{"jsonrpc":"2.0","method":"notifications/initialized"}
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"run_command","arguments":{"command":"sleep 600","timeout":600}}}
+{"jsonrpc":"2.0","id":3,"method":"tools/call","params":{"name":"run_code","arguments":{"code":"1"}}}
+`)
+		server.Expect("python3") // which this image lacks
+		assert.Len(t, liveSandboxes(p), 1)
+		end(server).OK()
+		assert.Empty(t, liveSandboxes(p))
+	}
+}
