@@ -100,8 +100,8 @@ func TestEngineAdmitsOnlyItsUsersPrograms(t *testing.T) {
 	for _, route := range []string{"GET /v1/health", "GET /v1/sandboxes/x/terminal", "GET /v2/sandboxes", "GET /health", "GET /files?path=x", "POST /process.Process/Start", "POST /execute", "GET /contexts", "GET /"} {
 		api.text(401, route, "", "Authorization", "Bearer wrong")
 	}
-	api.text(403, "GET /v1/health", "", "Origin", "http://localhost")
-	api.text(403, "GET /v1/health", "", "Host", "example.com")
+	api.text(401, "GET /v1/health", "", "Origin", "http://localhost")
+	api.text(401, "GET /v1/health", "", "Host", "example.com")
 	api.text(404, "GET /v1/absent", "")
 	api.text(400, "POST /v1/sandboxes", `{"timeout": "long"}`)
 	api.text(404, "POST /v1/sandboxes", `{"connection": {"provider": "absent"}}`)

@@ -42,13 +42,15 @@ func Serve(ctx context.Context, st state.Dir, streams ui.Streams, port int, idle
 	if port == 0 && isFree(last.Port) {
 		port = last.Port
 	}
-	return Server(st).Serve(ctx, background.Options{Port: port, Token: last.Token, IdleTimeout: idleTimeout, Handler: func(engine background.Record) http.Handler {
+	options := background.Options{Port: port, Token: last.Token, IdleTimeout: idleTimeout, Refuse: refuse}
+	options.Handler = func(engine background.Record) http.Handler {
 		if err := (identity{Token: engine.Token, Port: engine.Port}).store(st); err != nil {
 			streams.Notice("the engine's key and port will change at its next start: %v", err)
 		}
 		streams.Notice("the engine listens on %s; its token is in %s", engine.URL(), Server(st).RecordFile())
 		return newHandler(st, exchange.NewPool(backend), engine.Token, shutdown)
-	}})
+	}
+	return Server(st).Serve(ctx, options)
 }
 
 func newHandler(st state.Dir, pool *exchange.Pool, token string, shutdown func()) http.Handler {
@@ -56,15 +58,26 @@ func newHandler(st state.Dir, pool *exchange.Pool, token string, shutdown func()
 	sdk := e2b.New(pool, e2b.Keys{Token: token, Sandboxes: func() []string { return supervised.IDs(st) }})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
-		case !strings.HasPrefix(r.URL.Path, "/v1/"):
+		case !isNative(r):
 			sdk.ServeHTTP(w, r)
 		case background.SameToken(background.Bearer(r), token):
 			v1.ServeHTTP(w, r)
 		default:
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			native.Fail(w, &provider.Error{
-				Code: provider.CodeAuth, Message: "the token is missing or wrong", Suggestion: "send the one in engine.json as `Authorization: Bearer TOKEN`",
-			})
+			refuse(w, r, "the token is missing or wrong; send the one in engine.json as `Authorization: Bearer TOKEN`")
 		}
 	})
+}
+
+func isNative(r *http.Request) bool { return strings.HasPrefix(r.URL.Path, "/v1/") }
+
+// refuse answers 401 in the form of the protocol that was asked.
+func refuse(w http.ResponseWriter, r *http.Request, reason string) {
+	message, next, _ := strings.Cut(reason, "; ")
+	err := &provider.Error{Code: provider.CodeAuth, Message: message, Suggestion: next}
+	if isNative(r) {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		native.Fail(w, err)
+	} else {
+		e2b.Fail(w, err)
+	}
 }
