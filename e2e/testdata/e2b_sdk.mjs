@@ -131,7 +131,8 @@ test('code keeps its state in contexts', async () => {
   const { error } = await other.runCode('x', { context })
   assert.deepEqual([error.name, error.value], ['NameError', "name 'x' is not defined"])
   await other.removeCodeContext(context)
-  await assert.rejects(other.runCode('1', { context }), e2b.NotFoundError)
+  // After an error the SDK leaves its request timer running, which would hold this script for a minute.
+  await assert.rejects(other.runCode('1', { context, requestTimeoutMs: 0 }), e2b.NotFoundError)
 })
 
 test('refusals', async () => {
