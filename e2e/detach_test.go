@@ -16,7 +16,8 @@ func TestADetachedSessionOutlivesItsTerminals(t *testing.T) {
 	p.Write("screen", `#!/bin/bash
 printf '\e[?1049h\e[?2004h\e[6n'; read -rsd R
 seq 100000; trap 'echo "redraw $(stty size)"' WINCH; touch ready; echo started
-while [ "$line" != quit ]; do read -rt 0.2 line && echo "got $line"; done
+# A read that times out, as after Ctrl-Z, can hold the start of a line.
+while [ "$line" != quit ]; do read -rt 0.2 part && line=$start$part start= && echo "got $line" || start+=$part; done
 echo new > .envrc; exit 7`)
 	first := p.Terminal("run", "--detach", "--", "./screen")
 	first.Expect("returns to it")
