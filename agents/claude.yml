@@ -1,5 +1,6 @@
 name: claude
 description: Claude Code, by Anthropic
+unattended: [--dangerously-skip-permissions, -p]
 
 source:
   npm:

@@ -1,5 +1,6 @@
 name: codex
 description: Codex CLI, by OpenAI
+unattended: [exec, --skip-git-repo-check]
 
 source:
   npm:

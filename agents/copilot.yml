@@ -1,5 +1,6 @@
 name: copilot
 description: GitHub Copilot CLI
+unattended: [--allow-all-tools, -p]
 
 source:
   npm:

@@ -1,5 +1,6 @@
 name: cursor
 description: Cursor CLI
+unattended: [--force, --trust, -p]
 
 source:
   direct: # Cursor publishes no checksum and no list of versions.

@@ -1,5 +1,6 @@
 name: gemini
 description: Gemini CLI, by Google
+unattended: [--skip-trust, --approval-mode=yolo, -p]
 
 source:
   npm:

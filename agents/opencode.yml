@@ -1,5 +1,6 @@
 name: opencode
 description: OpenCode, an open-source agent for many providers
+unattended: [run, --auto]
 
 source:
   npm:

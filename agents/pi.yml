@@ -1,5 +1,6 @@
 name: pi
 description: pi, a small and extensible agent for many providers
+unattended: [-p]
 
 source:
   direct: # The npm package needs Node and an install of its dependencies; this build needs neither.

@@ -14,6 +14,8 @@ type Definition struct {
 	Packages []string `yaml:"packages"`
 	// Interpreter is the program in the image that runs an agent which is a script.
 	Interpreter string `yaml:"interpreter"`
+	// Unattended are the arguments before a prompt that make the agent edit files, ask nothing, and exit.
+	Unattended []string `yaml:"unattended"`
 
 	// Hosts are what the agent needs for its work, in the form of x-agentbox.network.allow.
 	Hosts []string `yaml:"hosts"`

@@ -37,7 +37,7 @@ func sandboxCommand(app *app) *cobra.Command {
 	cmd.AddCommand(
 		b.createCommand(), b.listCommand(), b.infoCommand(), b.killCommand(), b.execCommand(), b.connectCommand(),
 		b.uploadCommand(), b.downloadCommand(), b.filesCommand(), b.processCommand(), b.systemCommand(),
-		b.capabilitiesCommand(), b.timeoutCommand(), b.pauseCommand(), b.resumeCommand(), b.urlCommand(),
+		b.capabilitiesCommand(), b.timeoutCommand(), b.pauseCommand(), b.resumeCommand(), b.urlCommand(), b.commandCommand(),
 	)
 	return cmd
 }

@@ -49,7 +49,7 @@ func (b *boxApp) createCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVarP(&request.Template, "template", "T", provider.DefaultTemplate, "base, or the `NAME` of any Linux image")
+	flags.StringVarP(&request.Template, "template", "T", provider.DefaultTemplate, "the `NAME` of a template, or of any Linux image")
 	flags.Float64VarP(&seconds, "timeout", "t", provider.DefaultTimeout.Seconds(), "end the sandbox after `SECONDS`")
 	flags.StringArrayVarP(&env, "env", "e", nil, "set `K=V` for every command; K alone copies the host's value")
 	flags.StringArrayVarP(&metadata, "metadata", "m", nil, "label the sandbox with `K=V`")
@@ -57,6 +57,7 @@ func (b *boxApp) createCommand() *cobra.Command {
 	flags.Float64Var(&request.CPUs, "cpu", 0, "use at most this many `CORES`")
 	flags.Int64Var(&request.MemoryMB, "memory", 0, "use at most this many `MiB` of memory")
 	flags.BoolVar(&request.Offline, "offline", false, "allow no outbound connection")
+	_ = cmd.RegisterFlagCompletionFunc("template", b.completeTemplates)
 	return cmd
 }
 

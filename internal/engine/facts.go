@@ -29,6 +29,7 @@ type Facts struct {
 	Rootless bool
 	// Memory is what the engine's machine has, in bytes.
 	Memory int64
+	CPUs   int
 	// LimitsMemory and LimitsProcesses tell which limits the engine can enforce.
 	LimitsMemory, LimitsProcesses bool
 	SELinux                       bool
@@ -111,6 +112,7 @@ func (e *Engine) AskFacts(ctx context.Context) (Facts, error) {
 		Rootless:        rootless,
 		SELinux:         slices.Contains(info.SecurityOptions, "name=selinux"),
 		Memory:          info.MemTotal,
+		CPUs:            info.NCPU,
 		LimitsMemory:    cgroups && info.MemoryLimit,
 		LimitsProcesses: cgroups && info.PidsLimit,
 	}, nil

@@ -76,12 +76,3 @@ func (e *Engine) Endpoint() string { return e.cli.DockerEndpoint().Host }
 func LacksProgram(err error) bool {
 	return err != nil && strings.Contains(err.Error(), "executable file") && strings.Contains(err.Error(), "not found")
 }
-
-// WorkDirOf returns the folder that an image's commands start in, if it names one.
-func (e *Engine) WorkDirOf(ctx context.Context, image string) (string, error) {
-	inspected, err := e.api.ImageInspect(ctx, image)
-	if err != nil || inspected.Config == nil {
-		return "", err
-	}
-	return inspected.Config.WorkingDir, nil
-}

@@ -93,7 +93,7 @@ func (r Recipe) build(ctx context.Context, e *engine.Engine, noCache bool, log i
 	if err != nil {
 		return err
 	}
-	args := proxyArgs()
+	args := ProxyArgs()
 	maps.Copy(args, in.Args)
 	return e.Build(ctx, engine.Build{
 		Tag:        r.Tag,
@@ -110,8 +110,8 @@ func (r Recipe) build(ctx context.Context, e *engine.Engine, noCache bool, log i
 	}, log)
 }
 
-// proxyArgs passes on the user's proxy. Docker keeps these arguments out of the image and its history.
-func proxyArgs() map[string]*string {
+// ProxyArgs passes on the user's proxy. Docker keeps these arguments out of the image and its history.
+func ProxyArgs() map[string]*string {
 	either := func(name string) string { return cmp.Or(os.Getenv(name), os.Getenv(strings.ToLower(name))) }
 	args := map[string]*string{}
 	for name, value := range map[string]string{

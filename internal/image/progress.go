@@ -18,10 +18,23 @@ const (
 	maxLineSize = 300
 )
 
-// showing runs long work that writes a log. A terminal sees its latest line, and a failure its last ones.
+// Work is something long that writes a log.
+type Work struct {
+	Title string
+	// Note follows the title at the start, and Advice ends a failure.
+	Note, Advice string
+}
+
 func showing(ctx context.Context, streams ui.Streams, title string, work func(log io.Writer) error) error {
+	return Work{
+		Title: title, Note: "; later runs reuse it", Advice: "check `packages`, `build` and `image` in .agentbox, and this machine's connection",
+	}.Show(ctx, streams, work)
+}
+
+// Show runs the work. A terminal sees its log's latest line, and a failure its last ones.
+func (w Work) Show(ctx context.Context, streams ui.Streams, work func(log io.Writer) error) error {
 	log := &tail{show: func(string) {}}
-	streams.Notice("%s; later runs reuse it", title)
+	streams.Notice("%s%s", w.Title, w.Note)
 	if ui.IsTerminal(streams.Err) {
 		log.show = func(line string) {
 			width, _, _ := term.GetSize(int(streams.Err.Fd()))
@@ -40,7 +53,7 @@ func showing(ctx context.Context, streams ui.Streams, title string, work func(lo
 	if _, status, isStep := strings.Cut(err.Error(), "' returned a non-zero code: "); isStep {
 		err = fmt.Errorf("step %s ended with status %s", log.step, status) // the engine repeats the whole command
 	}
-	return fmt.Errorf("%s failed: %w\n%s\ncheck `packages`, `build` and `image` in .agentbox, and this machine's connection", title, err, strings.Join(log.lines, "\n"))
+	return fmt.Errorf("%s failed: %w\n%s\n%s", w.Title, err, strings.Join(log.lines, "\n"), w.Advice)
 }
 
 // tail keeps the end of a log.

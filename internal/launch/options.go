@@ -25,6 +25,8 @@ type Options struct {
 	Env          []string
 	User         string
 	Command      []string
+	// Dir, if set, stands in for the working directory.
+	Dir string
 }
 
 // Bind declares the flags. The command's own flags start at its name, with or without "--".

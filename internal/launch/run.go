@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -34,7 +35,7 @@ func Run(ctx context.Context, streams ui.Streams, st state.Dir, options Options)
 	if err := options.check(); err != nil {
 		return err
 	}
-	dir, err := os.Getwd()
+	dir, err := filepath.Abs(options.Dir)
 	if err != nil {
 		return fmt.Errorf("cannot tell the current folder: %w; change to the project", err)
 	}

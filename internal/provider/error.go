@@ -20,13 +20,18 @@ const (
 	CodeAuth        Code = "E1001"
 	CodeCreate      Code = "E2000"
 	CodeNoTemplate  Code = "E2001"
+	CodeBadTemplate Code = "E2004"
+	CodeAuthor      Code = "E2005"
 	CodeNoSandbox   Code = "E2009"
 	CodeExec        Code = "E3000"
 	CodeTimeout     Code = "E3001"
+	CodeNoCommand   Code = "E3005"
 	CodeFile        Code = "E4000"
 	CodeNoFile      Code = "E4001"
 	CodePermission  Code = "E4002"
 	CodeConnection  Code = "E5001"
+	CodeBuild       Code = "E7010"
+	CodePush        Code = "E7021"
 	CodeNoProvider  Code = "E8001"
 	CodeConfig      Code = "E8002"
 	CodeConflict    Code = "E8003"
@@ -37,7 +42,7 @@ const (
 // ExitStatus is the status with which a command reports the code.
 func (c Code) ExitStatus() int {
 	switch c {
-	case CodeConfig:
+	case CodeConfig, CodeNoCommand:
 		return 2
 	case CodeNoTemplate, CodeNoSandbox, CodeNoFile, CodeNoProvider, CodeMissing:
 		return 4

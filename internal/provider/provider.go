@@ -89,7 +89,7 @@ const (
 
 // CreateRequest asks for a sandbox. Zero values mean the defaults.
 type CreateRequest struct {
-	// Template is DefaultTemplate, or the name of an image.
+	// Template is DefaultTemplate, or the name of a built template or of an image.
 	Template string
 	Timeout  time.Duration
 	Env      map[string]string

@@ -31,6 +31,10 @@ type Client struct {
 	Impatient bool
 	// Project is a folder that a sandbox can write, so no npm or node is taken from it.
 	Project string
+	// Token, if set, is sent as a bearer token to the host that is asked.
+	Token string
+
+	knownETag string
 }
 
 // Progress hears how a download goes.

@@ -44,6 +44,12 @@ func (c Client) get(ctx context.Context, address string, read func(*http.Respons
 	if token := cmp.Or(os.Getenv("GITHUB_TOKEN"), os.Getenv("GH_TOKEN")); token != "" && request.URL.Host == gitHubAPI && request.URL.Scheme == "https" {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
+	if c.Token != "" {
+		request.Header.Set("Authorization", "Bearer "+c.Token)
+	}
+	if c.knownETag != "" {
+		request.Header.Set("If-None-Match", c.knownETag)
+	}
 	request.SetResponseHandler(func(response *http.Response) error {
 		if err := refusal(response); err != nil {
 			return finalError{err}

@@ -20,16 +20,32 @@ const bufferSize = 128 << 10
 // Pack writes root's folders, files and links. Other kinds, such as sockets, are left out.
 func Pack(out io.Writer, root *os.Root) error {
 	buffered := bufio.NewWriterSize(out, bufferSize)
-	packer := packer{archive: tar.NewWriter(buffered), block: make([]byte, bufferSize)}
-	if err := packer.folder(root, "."); err != nil {
+	archive := tar.NewWriter(buffered)
+	if err := Add(archive, root, func(string, fs.DirEntry) Choice { return Take }); err != nil {
 		return err
 	}
-	return errors.Join(packer.archive.Close(), buffered.Flush())
+	return errors.Join(archive.Close(), buffered.Flush())
+}
+
+// Choice is what Add does with an entry.
+type Choice int
+
+// The choices. LookInside leaves out a folder itself, but asks about its content.
+const (
+	Take Choice = iota
+	Leave
+	LookInside
+)
+
+// Add is Pack for the chosen entries, into an archive that stays open.
+func Add(archive *tar.Writer, root *os.Root, choose func(name string, entry fs.DirEntry) Choice) error {
+	return packer{archive: archive, block: make([]byte, bufferSize), choose: choose}.folder(root, ".")
 }
 
 type packer struct {
 	archive *tar.Writer
 	block   []byte
+	choose  func(name string, entry fs.DirEntry) Choice
 }
 
 func (p packer) folder(dir *os.Root, prefix string) error {
@@ -46,6 +62,10 @@ func (p packer) folder(dir *os.Root, prefix string) error {
 }
 
 func (p packer) entry(dir *os.Root, entry fs.DirEntry, name string) error {
+	choice := p.choose(name, entry)
+	if choice == Leave {
+		return nil
+	}
 	info, err := entry.Info()
 	if err != nil {
 		return err
@@ -65,8 +85,10 @@ func (p packer) entry(dir *os.Root, entry fs.DirEntry, name string) error {
 			return err
 		}
 		defer below.Close()
-		if err := p.archive.WriteHeader(header); err != nil {
-			return err
+		if choice == Take {
+			if err := p.archive.WriteHeader(header); err != nil {
+				return err
+			}
 		}
 		return p.folder(below, name)
 	case 0:

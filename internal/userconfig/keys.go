@@ -16,6 +16,8 @@ import (
 const (
 	// MCPToken is the key of the MCP server's bearer token.
 	MCPToken = "mcp.token"
+	// TemplateIndex is the key of the address of an index of templates.
+	TemplateIndex = "template_index"
 	// DefaultMCPPort is where the MCP server listens.
 	DefaultMCPPort = 9000
 
@@ -45,6 +47,7 @@ func settings() []setting {
 		{key: "dns", stored: single(func(c Config) string { return c.DNS }), check: func(text string) error { return Config{DNS: text}.validate() }},
 		{key: "secrets.NAME.command", secret: true, stored: Config.secretCommands},
 		{key: "shortcuts.NAME", stored: func(c Config) map[string]string { return c.Shortcuts }, check: checkWords},
+		{key: TemplateIndex, fromEnvironment: true, stored: single(func(c Config) string { return c.TemplateIndex })},
 	}
 }
 

@@ -22,6 +22,8 @@ type Config struct {
 	Secrets map[string]Secret `yaml:"secrets"`
 	// DNS is a server that resolves allowed names, in place of the host's own.
 	DNS string `yaml:"dns"`
+	// TemplateIndex is the address of the list that `agentbox template search` reads.
+	TemplateIndex string `yaml:"template_index"`
 	// Shortcuts gives the words that each of the user's own commands stands for.
 	Shortcuts map[string]string `yaml:"shortcuts"`
 

@@ -44,17 +44,22 @@ func (b backend) Create(ctx context.Context, id string, request provider.CreateR
 		return local.Setup{}, err
 	}
 
-	setup := local.Setup{WorkDir: cmp.Or(from.workDir, "/home/user"), MemoryMB: request.MemoryMB}
+	// A template may be a stranger's, so it can only lower the limits.
+	usualMemory := facts.Memory / 4 * 3 >> 20
+	setup := local.Setup{
+		WorkDir: cmp.Or(from.workDir, "/home/user"), MemoryMB: request.MemoryMB, Launch: from.manifest.Launch,
+		CPUs: cmp.Or(request.CPUs, min(from.manifest.Resources.CPUs, float64(facts.CPUs))),
+	}
 	lasting := engine.Lasting{
 		Name: container(id), Image: from.image, Labels: map[string]string{engine.LabelSandbox: id}, Guest: guest,
-		Args: []string{wire.LastingMode, bootAllowance.String()}, SecurityOptions: []string{"no-new-privileges:true"}, CPUs: request.CPUs,
+		Args: []string{wire.LastingMode, bootAllowance.String()}, SecurityOptions: []string{"no-new-privileges:true"}, CPUs: setup.CPUs,
 	}
 	lasting.Capabilities, setup.Capabilities = spec.GuestCapabilities()
 	if facts.SELinux { // the guest's file has the label of the user's home
 		lasting.SecurityOptions = append(lasting.SecurityOptions, "label:disable")
 	}
 	if facts.LimitsMemory {
-		setup.MemoryMB = cmp.Or(setup.MemoryMB, facts.Memory/4*3>>20)
+		setup.MemoryMB = cmp.Or(setup.MemoryMB, min(from.manifest.Resources.MemoryMB, usualMemory), usualMemory)
 		lasting.Memory = setup.MemoryMB << 20
 	}
 	if facts.LimitsProcesses {
@@ -68,7 +73,7 @@ func (b backend) Create(ctx context.Context, id string, request provider.CreateR
 }
 
 // openNetwork gives every template the rules of base, with the registries that its own image names.
-func (b backend) openNetwork(ctx context.Context, setup *local.Setup, base baseimage.Base, from template) {
+func (b backend) openNetwork(ctx context.Context, setup *local.Setup, base baseimage.Base, from origin) {
 	inImage := func(script string) ([]byte, error) {
 		output, err := b.engine.RunOnce(ctx, from.image, "sh", "-c", script)
 		if engine.LacksProgram(err) { // with no shell, it has no package manager either
@@ -88,7 +93,7 @@ func (b backend) openNetwork(ctx context.Context, setup *local.Setup, base basei
 	setup.Policy = local.Policy{
 		Network: base.Settings.Network, Registries: slices.Concat(hosts, mirrors.Hosts), Authorities: cabundle.MissingFrom(b.state, from.image, inImage),
 	}
-	setup.Files = mirrors.Files
+	setup.Files = slices.Concat(mirrors.Files, from.manifest.Files())
 	env := map[string]string{"LANG": "C.UTF-8", "npm_config_globalconfig": base.Env["npm_config_globalconfig"]}
 	maps.Copy(env, mirrors.Variables)
 	maps.Copy(env, from.env)

@@ -46,6 +46,9 @@ type Setup struct {
 	// Capabilities is the mask of those that the container has.
 	Capabilities uint64
 	MemoryMB     int64
+	CPUs         float64
+	// Launch, unless nil, runs in the started sandbox before anybody gets it.
+	Launch func(ctx context.Context, box provider.Sandbox, lifetime time.Duration) error
 }
 
 // Policy is what a sandbox may reach and trusts.

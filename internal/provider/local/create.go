@@ -86,12 +86,15 @@ func (p *Provider) fill(ctx context.Context, box *supervised.Sandbox, request pr
 	for _, warning := range warnings {
 		p.Streams.Notice("%s", ui.OneLine(warning))
 	}
+	if setup.Launch != nil {
+		return setup.Launch(ctx, box, request.Timeout)
+	}
 	return nil
 }
 
 func newHandOver(id string, request provider.CreateRequest, setup Setup) handOver {
 	record := provider.Record{
-		ID: id, Template: request.Template, Status: provider.Running, Metadata: map[string]string{}, CPUs: request.CPUs, MemoryMB: setup.MemoryMB,
+		ID: id, Template: request.Template, Status: provider.Running, Metadata: map[string]string{}, CPUs: setup.CPUs, MemoryMB: setup.MemoryMB,
 	}
 	maps.Copy(record.Metadata, request.Metadata)
 	if request.Offline {
