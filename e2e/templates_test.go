@@ -92,6 +92,22 @@ func TestTemplateFromBuildToDelete(t *testing.T) {
 	})
 }
 
+func TestTemplateOnBaseHasItsToolsAndWaitsOnlySoLong(t *testing.T) {
+	t.Parallel()
+	p := withTemplates(t, harness.New(t).Init(harness.AllPresets))
+	p.Write("template.yaml", "name: more\nbase: base\nready_timeout: 1\nready_cmd: false\n")
+	p.Agentbox("template", "build").OK()
+
+	late := p.Agentbox("sandbox", "create", "-T", "more")
+	late.Fails("ready_timeout")
+	assert.Equal(t, 5, late.Status)
+	p.Agentbox("template", "delete", "more").OK()
+	p.Replace("template.yaml", "name: more\nbase: base\ncustom_commands: {sum: {cmd: 'node -p {n}+{n}', args: [{name: n, type: float}]}}\n")
+	p.Agentbox("template", "build").OK()
+	id := p.Agentbox("sandbox", "create", "-T", "more").OK()
+	assert.Equal(t, "3", p.Agentbox("sandbox", "command", "run", id, "sum", "-a", "n=1.5").OK())
+}
+
 func TestTemplateWithNoShellOrLibc(t *testing.T) {
 	t.Parallel()
 	p := withTemplates(t, harness.New(t))

@@ -83,7 +83,7 @@ func (r Recipe) ensure(ctx context.Context, e *engine.Engine, options Options) e
 		if err := r.build(ctx, e, options.NoCache, log); err != nil || options.Use == "" {
 			return err
 		}
-		return Ledger(options.State).noteBuilt(ctx, e, r.Tag)
+		return Ledger(options.State).NoteBuilt(ctx, e, r.Tag)
 	})
 }
 

@@ -27,7 +27,8 @@ func (l Ledger) Built(id string) bool {
 // Forget drops the record of an image that is gone.
 func (l Ledger) Forget(id string) error { return os.Remove(l.built(id)) }
 
-func (l Ledger) noteBuilt(ctx context.Context, e *engine.Engine, tag string) error {
+// NoteBuilt lets prune remove an image once it is superseded.
+func (l Ledger) NoteBuilt(ctx context.Context, e *engine.Engine, tag string) error {
 	id, err := e.ImageID(ctx, tag)
 	if err != nil {
 		return err

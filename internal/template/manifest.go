@@ -3,6 +3,7 @@
 package template
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -61,7 +62,11 @@ func Parse(raw []byte) (m Manifest, ignored []string, err error) {
 		err = yaml.Unmarshal(text, &m)
 	}
 	if err != nil {
-		return m, nil, Invalid(errors.New(yaml.FormatError(err, false, false)))
+		fault := yaml.FormatError(err, false, false)
+		if bytes.Contains(text, []byte("\u00a0")) || bytes.Contains(text, []byte("\n\t")) {
+			fault += " (the file has tabs or no-break spaces, where YAML needs plain spaces)"
+		}
+		return m, nil, Invalid(errors.New(fault))
 	}
 	return m, unknownKeys(text), m.Validate()
 }
@@ -80,7 +85,9 @@ func CheckName(name string) error {
 	switch {
 	case name == provider.DefaultTemplate:
 		return fmt.Errorf("the name %s belongs to the built-in template", name)
-	case name == "" || len(name) > maxNameLength || !consistsOf(name[:1], alphanumeric) || !consistsOf(name, alphanumeric+"._-"):
+	case name == "":
+		return errors.New("the name is missing")
+	case len(name) > maxNameLength || !consistsOf(name[:1], alphanumeric) || !consistsOf(name, alphanumeric+"._-"):
 		return fmt.Errorf("the name %q must be 1 to %d of a-z, 0-9, dot, dash and underscore, with a letter or digit first", name, maxNameLength)
 	}
 	return nil

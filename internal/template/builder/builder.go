@@ -4,6 +4,7 @@ package builder
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -73,7 +74,7 @@ func (b Builder) Build(ctx context.Context, s source.Source, options Options) (t
 		return built, failure(ctx, provider.CodeBuild, err, work)
 	}
 	built.Time = time.Now().Truncate(time.Second)
-	return built, b.Put(built)
+	return built, errors.Join(b.Put(built), image.Ledger(b.State).NoteBuilt(ctx, b.Engine, built.Image))
 }
 
 // tag keeps apart the templates of users who share an engine.
