@@ -17,9 +17,9 @@ builds:
     ldflags:
       - -s -w
       - -X {{ .ModulePath }}/internal/version.release={{ .Version }}
-      - -X {{ .ModulePath }}/internal/selfupdate.releasesURL={{ envOrDefault "AGENTBOX_RELEASES_URL" "" }}
+      - -X {{ .ModulePath }}/internal/install/selfupdate.releasesURL={{ envOrDefault "AGENTBOX_RELEASES_URL" "" }}
 
-# scripts/install.sh and internal/selfupdate rely on these two names.
+# scripts/install.sh and internal/install/selfupdate rely on these two names.
 archives:
   - name_template: "agentbox_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
     formats: [tar.gz]

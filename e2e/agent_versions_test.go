@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/agentbox-cli/agentbox/e2e/harness"
-	"github.com/agentbox-cli/agentbox/internal/release"
-	"github.com/agentbox-cli/agentbox/internal/release/releasetest"
+	"github.com/agentbox-cli/agentbox/internal/install/release"
+	"github.com/agentbox-cli/agentbox/internal/install/release/releasetest"
 )
 
 // makersOffline sends npm and all HTTPS to a local server that serves nothing.

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/agentbox-cli/agentbox/e2e/harness"
-	"github.com/agentbox-cli/agentbox/internal/background"
+	"github.com/agentbox-cli/agentbox/internal/program/background"
 )
 
 func liveSandboxes(p *harness.Project) []string {

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/agentbox-cli/agentbox/e2e/harness"
-	"github.com/agentbox-cli/agentbox/internal/netlog"
+	"github.com/agentbox-cli/agentbox/internal/network/netlog"
 )
 
 func networkSite(w http.ResponseWriter, r *http.Request) {

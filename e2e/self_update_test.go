@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/agentbox-cli/agentbox/e2e/harness"
-	"github.com/agentbox-cli/agentbox/internal/release/releasetest"
+	"github.com/agentbox-cli/agentbox/internal/install/release/releasetest"
 )
 
 const releasesPath = "/owner/agentbox/releases"

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/agentbox-cli/agentbox/e2e/harness"
-	"github.com/agentbox-cli/agentbox/internal/release/releasetest"
+	"github.com/agentbox-cli/agentbox/internal/install/release/releasetest"
 )
 
 // serveNode lays a server out like nodejs.org, with builds that only print their version, and points mise at it.

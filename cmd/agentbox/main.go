@@ -5,7 +5,7 @@ import (
 	"os"
 
 	"github.com/agentbox-cli/agentbox/internal/cli"
-	_ "github.com/agentbox-cli/agentbox/internal/quickrun" // answers `run` before main starts
+	_ "github.com/agentbox-cli/agentbox/internal/client/quickrun" // answers `run` before main starts
 )
 
 func main() { os.Exit(cli.Main()) }

@@ -14,8 +14,8 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/agentbox-cli/agentbox/agents"
+	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
 	"github.com/agentbox-cli/agentbox/internal/state"
-	"github.com/agentbox-cli/agentbox/internal/textfile"
 )
 
 // Catalog holds the known agents, sorted by name.

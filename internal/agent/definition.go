@@ -2,7 +2,7 @@
 // All that agentbox knows about a particular agent is in such a file.
 package agent
 
-import "github.com/agentbox-cli/agentbox/internal/release"
+import "github.com/agentbox-cli/agentbox/internal/install/release"
 
 // Definition is one agents/<name>.yml.
 type Definition struct {

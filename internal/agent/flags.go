@@ -11,9 +11,9 @@ import (
 	"github.com/google/renameio/v2"
 	"mvdan.cc/sh/v3/syntax"
 
-	"github.com/agentbox-cli/agentbox/internal/shellwords"
+	"github.com/agentbox-cli/agentbox/internal/lib/shellwords"
+	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
 	"github.com/agentbox-cli/agentbox/internal/state"
-	"github.com/agentbox-cli/agentbox/internal/textfile"
 )
 
 // AnyAgent starts the line for agents that have none of their own.

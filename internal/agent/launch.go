@@ -4,8 +4,8 @@ import (
 	"io"
 	"path"
 
+	"github.com/agentbox-cli/agentbox/internal/install/store"
 	"github.com/agentbox-cli/agentbox/internal/state"
-	"github.com/agentbox-cli/agentbox/internal/store"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 

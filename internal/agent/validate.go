@@ -11,7 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/agentbox-cli/agentbox/internal/netrule"
+	"github.com/agentbox-cli/agentbox/internal/network/netrule"
 )
 
 const (

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agentbox-cli/agentbox/internal/guard/sweep"
+	"github.com/agentbox-cli/agentbox/internal/network/services"
 	"github.com/agentbox-cli/agentbox/internal/project"
-	"github.com/agentbox-cli/agentbox/internal/services"
-	"github.com/agentbox-cli/agentbox/internal/sweep"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 

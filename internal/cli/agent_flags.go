@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentbox-cli/agentbox/internal/agent"
-	"github.com/agentbox-cli/agentbox/internal/textfile"
+	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
 )
 
 func agentFlagsCommand(app *app) *cobra.Command {

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/installer"
-	"github.com/agentbox-cli/agentbox/internal/store"
+	"github.com/agentbox-cli/agentbox/internal/install/installer"
+	"github.com/agentbox-cli/agentbox/internal/install/store"
 )
 
 func agentUpdateCommand(app *app) *cobra.Command {

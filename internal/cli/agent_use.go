@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/installer"
-	"github.com/agentbox-cli/agentbox/internal/store"
+	"github.com/agentbox-cli/agentbox/internal/install/installer"
+	"github.com/agentbox-cli/agentbox/internal/install/store"
 )
 
 func agentUseCommand(app *app) *cobra.Command {

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/launch"
+	"github.com/agentbox-cli/agentbox/internal/client/launch"
+	"github.com/agentbox-cli/agentbox/internal/client/session"
 	"github.com/agentbox-cli/agentbox/internal/sandbox"
-	"github.com/agentbox-cli/agentbox/internal/session"
 )
 
 func init() { register(attachCommand) }

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/checkpoint"
+	"github.com/agentbox-cli/agentbox/internal/history/checkpoint"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 

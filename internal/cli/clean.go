@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/setup"
+	"github.com/agentbox-cli/agentbox/internal/upkeep/setup"
 )
 
 func init() { register(cleanCommand) }

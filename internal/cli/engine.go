@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/httpapi"
-	"github.com/agentbox-cli/agentbox/internal/operate"
-	"github.com/agentbox-cli/agentbox/internal/provider"
+	"github.com/agentbox-cli/agentbox/internal/program/httpapi"
+	"github.com/agentbox-cli/agentbox/internal/program/operate"
+	"github.com/agentbox-cli/agentbox/internal/program/provider"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/preset"
-	"github.com/agentbox-cli/agentbox/internal/setup"
+	"github.com/agentbox-cli/agentbox/internal/config/preset"
+	"github.com/agentbox-cli/agentbox/internal/upkeep/setup"
 )
 
 func init() { register(initCommand) }

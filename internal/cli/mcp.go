@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/background"
-	"github.com/agentbox-cli/agentbox/internal/mcpinstall"
-	"github.com/agentbox-cli/agentbox/internal/mcpserver"
+	"github.com/agentbox-cli/agentbox/internal/program/background"
+	"github.com/agentbox-cli/agentbox/internal/program/mcpinstall"
+	"github.com/agentbox-cli/agentbox/internal/program/mcpserver"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 

@@ -11,12 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/background"
-	"github.com/agentbox-cli/agentbox/internal/mcpserver"
-	"github.com/agentbox-cli/agentbox/internal/provider"
-	"github.com/agentbox-cli/agentbox/internal/providers"
+	"github.com/agentbox-cli/agentbox/internal/config/userconfig"
+	"github.com/agentbox-cli/agentbox/internal/program/background"
+	"github.com/agentbox-cli/agentbox/internal/program/mcpserver"
+	"github.com/agentbox-cli/agentbox/internal/program/provider"
+	"github.com/agentbox-cli/agentbox/internal/program/providers"
 	"github.com/agentbox-cli/agentbox/internal/ui"
-	"github.com/agentbox-cli/agentbox/internal/userconfig"
 )
 
 func (m mcpApp) startCommand() *cobra.Command {

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/settings"
+	"github.com/agentbox-cli/agentbox/internal/config/settings"
 	"github.com/agentbox-cli/agentbox/internal/supervisor"
 )
 

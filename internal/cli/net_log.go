@@ -8,7 +8,7 @@ import (
 	"github.com/docker/go-units"
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/netlog"
+	"github.com/agentbox-cli/agentbox/internal/network/netlog"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/egress"
-	"github.com/agentbox-cli/agentbox/internal/netrule"
+	"github.com/agentbox-cli/agentbox/internal/config/settings"
+	"github.com/agentbox-cli/agentbox/internal/network/egress"
+	"github.com/agentbox-cli/agentbox/internal/network/netrule"
 	"github.com/agentbox-cli/agentbox/internal/project"
-	"github.com/agentbox-cli/agentbox/internal/settings"
 	"github.com/agentbox-cli/agentbox/internal/supervisor"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/console"
+	"github.com/agentbox-cli/agentbox/internal/program/console"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 

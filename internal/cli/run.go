@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/launch"
+	"github.com/agentbox-cli/agentbox/internal/client/launch"
 	"github.com/agentbox-cli/agentbox/internal/project"
 )
 

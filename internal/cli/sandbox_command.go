@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/execute"
-	"github.com/agentbox-cli/agentbox/internal/provider"
-	"github.com/agentbox-cli/agentbox/internal/session"
-	"github.com/agentbox-cli/agentbox/internal/template"
+	"github.com/agentbox-cli/agentbox/internal/client/session"
+	"github.com/agentbox-cli/agentbox/internal/program/execute"
+	"github.com/agentbox-cli/agentbox/internal/program/provider"
+	"github.com/agentbox-cli/agentbox/internal/program/template"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/operate"
-	"github.com/agentbox-cli/agentbox/internal/provider"
-	"github.com/agentbox-cli/agentbox/internal/session"
+	"github.com/agentbox-cli/agentbox/internal/client/session"
+	"github.com/agentbox-cli/agentbox/internal/program/operate"
+	"github.com/agentbox-cli/agentbox/internal/program/provider"
 )
 
 func (b *boxApp) createCommand() *cobra.Command {

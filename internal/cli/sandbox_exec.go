@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/execute"
-	"github.com/agentbox-cli/agentbox/internal/provider"
+	"github.com/agentbox-cli/agentbox/internal/program/execute"
+	"github.com/agentbox-cli/agentbox/internal/program/provider"
 )
 
 func (b *boxApp) execCommand() *cobra.Command {

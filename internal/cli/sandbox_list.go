@@ -12,9 +12,9 @@ import (
 	"github.com/docker/go-units"
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/provider"
-	"github.com/agentbox-cli/agentbox/internal/provider/supervised"
-	"github.com/agentbox-cli/agentbox/internal/providers"
+	"github.com/agentbox-cli/agentbox/internal/program/provider"
+	"github.com/agentbox-cli/agentbox/internal/program/provider/supervised"
+	"github.com/agentbox-cli/agentbox/internal/program/providers"
 )
 
 // shownSandbox is a record as --json prints it.

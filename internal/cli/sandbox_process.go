@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 
-	"github.com/agentbox-cli/agentbox/internal/inquire"
-	"github.com/agentbox-cli/agentbox/internal/operate"
-	"github.com/agentbox-cli/agentbox/internal/provider"
+	"github.com/agentbox-cli/agentbox/internal/program/inquire"
+	"github.com/agentbox-cli/agentbox/internal/program/operate"
+	"github.com/agentbox-cli/agentbox/internal/program/provider"
 )
 
 func (b *boxApp) processCommand() *cobra.Command {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/inquire"
-	"github.com/agentbox-cli/agentbox/internal/provider"
+	"github.com/agentbox-cli/agentbox/internal/program/inquire"
+	"github.com/agentbox-cli/agentbox/internal/program/provider"
 )
 
 func (b *boxApp) systemCommand() *cobra.Command {

@@ -6,8 +6,8 @@ import (
 	"github.com/docker/go-units"
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/operate"
-	"github.com/agentbox-cli/agentbox/internal/provider"
+	"github.com/agentbox-cli/agentbox/internal/program/operate"
+	"github.com/agentbox-cli/agentbox/internal/program/provider"
 )
 
 func (b *boxApp) uploadCommand() *cobra.Command {

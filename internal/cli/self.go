@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/progress"
-	"github.com/agentbox-cli/agentbox/internal/release"
-	"github.com/agentbox-cli/agentbox/internal/selfupdate"
+	"github.com/agentbox-cli/agentbox/internal/install/release"
+	"github.com/agentbox-cli/agentbox/internal/install/selfupdate"
+	"github.com/agentbox-cli/agentbox/internal/lib/progress"
 )
 
 func init() { register(selfCommand) }

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/shellwords"
+	"github.com/agentbox-cli/agentbox/internal/config/userconfig"
+	"github.com/agentbox-cli/agentbox/internal/lib/shellwords"
 	"github.com/agentbox-cli/agentbox/internal/state"
-	"github.com/agentbox-cli/agentbox/internal/userconfig"
 )
 
 // expandShortcut replaces a first argument that names one of the user's shortcuts. The result is not expanded again.

@@ -3,8 +3,8 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/provider/local"
-	"github.com/agentbox-cli/agentbox/internal/providers"
+	"github.com/agentbox-cli/agentbox/internal/program/provider/local"
+	"github.com/agentbox-cli/agentbox/internal/program/providers"
 )
 
 func init() { register(superviseSandboxCommand) }

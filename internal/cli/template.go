@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentbox-cli/agentbox/internal/engine"
-	"github.com/agentbox-cli/agentbox/internal/provider"
-	"github.com/agentbox-cli/agentbox/internal/template"
-	"github.com/agentbox-cli/agentbox/internal/template/builder"
+	"github.com/agentbox-cli/agentbox/internal/program/provider"
+	"github.com/agentbox-cli/agentbox/internal/program/template"
+	"github.com/agentbox-cli/agentbox/internal/program/template/builder"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 

@@ -6,11 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/operate"
-	"github.com/agentbox-cli/agentbox/internal/provider"
-	"github.com/agentbox-cli/agentbox/internal/template"
-	"github.com/agentbox-cli/agentbox/internal/template/builder"
-	"github.com/agentbox-cli/agentbox/internal/template/source"
+	"github.com/agentbox-cli/agentbox/internal/program/operate"
+	"github.com/agentbox-cli/agentbox/internal/program/provider"
+	"github.com/agentbox-cli/agentbox/internal/program/template"
+	"github.com/agentbox-cli/agentbox/internal/program/template/builder"
+	"github.com/agentbox-cli/agentbox/internal/program/template/source"
 )
 
 func (t templateApp) buildTemplate() *cobra.Command {

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/provider"
-	"github.com/agentbox-cli/agentbox/internal/template"
-	"github.com/agentbox-cli/agentbox/internal/template/author"
-	"github.com/agentbox-cli/agentbox/internal/template/source"
+	"github.com/agentbox-cli/agentbox/internal/program/provider"
+	"github.com/agentbox-cli/agentbox/internal/program/template"
+	"github.com/agentbox-cli/agentbox/internal/program/template/author"
+	"github.com/agentbox-cli/agentbox/internal/program/template/source"
 )
 
 // templateInit holds the flags of `template init`.

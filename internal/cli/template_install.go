@@ -10,14 +10,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/nofollow"
-	"github.com/agentbox-cli/agentbox/internal/provider"
-	"github.com/agentbox-cli/agentbox/internal/template"
-	"github.com/agentbox-cli/agentbox/internal/template/author"
-	"github.com/agentbox-cli/agentbox/internal/template/builder"
-	"github.com/agentbox-cli/agentbox/internal/template/catalog"
-	"github.com/agentbox-cli/agentbox/internal/template/source"
-	"github.com/agentbox-cli/agentbox/internal/userconfig"
+	"github.com/agentbox-cli/agentbox/internal/config/userconfig"
+	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
+	"github.com/agentbox-cli/agentbox/internal/program/provider"
+	"github.com/agentbox-cli/agentbox/internal/program/template"
+	"github.com/agentbox-cli/agentbox/internal/program/template/author"
+	"github.com/agentbox-cli/agentbox/internal/program/template/builder"
+	"github.com/agentbox-cli/agentbox/internal/program/template/catalog"
+	"github.com/agentbox-cli/agentbox/internal/program/template/source"
 )
 
 // index fills in what the flags left open.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/trust"
+	"github.com/agentbox-cli/agentbox/internal/guard/trust"
 )
 
 func init() { register(trustCommand) }

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/checkpoint"
+	"github.com/agentbox-cli/agentbox/internal/history/checkpoint"
+	"github.com/agentbox-cli/agentbox/internal/history/undo"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/ui"
-	"github.com/agentbox-cli/agentbox/internal/undo"
 )
 
 func init() { register(withWorktreeFlag(undoCommand)) }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agentbox-cli/agentbox/internal/git/worktree"
 	"github.com/agentbox-cli/agentbox/internal/sandbox"
-	"github.com/agentbox-cli/agentbox/internal/worktree"
 )
 
 func init() { register(worktreeCommand) }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/worktree"
+	"github.com/agentbox-cli/agentbox/internal/git/worktree"
 )
 
 // withWorktreeFlag lets a command and those below it act as if they were run in a worktree's top folder.

@@ -16,7 +16,7 @@ import (
 	"github.com/docker/docker/client"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 
-	"github.com/agentbox-cli/agentbox/internal/headstart"
+	"github.com/agentbox-cli/agentbox/internal/engine/headstart"
 )
 
 // Create has Compose turn one service into a new container, with its volumes,

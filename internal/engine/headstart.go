@@ -11,7 +11,7 @@ import (
 	"github.com/docker/docker/api/types/mount"
 	"github.com/docker/docker/api/types/volume"
 
-	"github.com/agentbox-cli/agentbox/internal/headstart"
+	"github.com/agentbox-cli/agentbox/internal/engine/headstart"
 )
 
 // VolumeInspect notes which volumes the container needs.

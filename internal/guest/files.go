@@ -15,7 +15,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/agentbox-cli/agentbox/internal/tarball"
+	"github.com/agentbox-cli/agentbox/internal/lib/tarball"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 

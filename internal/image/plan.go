@@ -16,11 +16,11 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 
-	"github.com/agentbox-cli/agentbox/internal/cabundle"
+	"github.com/agentbox-cli/agentbox/internal/config/scaffold"
+	"github.com/agentbox-cli/agentbox/internal/config/settings"
+	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
+	"github.com/agentbox-cli/agentbox/internal/network/cabundle"
 	"github.com/agentbox-cli/agentbox/internal/project"
-	"github.com/agentbox-cli/agentbox/internal/scaffold"
-	"github.com/agentbox-cli/agentbox/internal/settings"
-	"github.com/agentbox-cli/agentbox/internal/textfile"
 )
 
 const (

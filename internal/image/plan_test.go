@@ -7,9 +7,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/agentbox-cli/agentbox/internal/config/scaffold"
+	"github.com/agentbox-cli/agentbox/internal/config/settings"
 	"github.com/agentbox-cli/agentbox/internal/project"
-	"github.com/agentbox-cli/agentbox/internal/scaffold"
-	"github.com/agentbox-cli/agentbox/internal/settings"
 )
 
 func configOf(dockerfile string, more ...string) project.Config {

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/agentbox-cli/agentbox/internal/textfile"
+	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
 )
 
 // The user's own files in .agentbox, which no command overwrites.

@@ -11,8 +11,8 @@ import (
 	"syscall"
 
 	"github.com/agentbox-cli/agentbox/internal/engine"
+	"github.com/agentbox-cli/agentbox/internal/git/hostgit"
 	"github.com/agentbox-cli/agentbox/internal/guestbin"
-	"github.com/agentbox-cli/agentbox/internal/hostgit"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/state"
 	"github.com/agentbox-cli/agentbox/internal/wire"

@@ -8,9 +8,9 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 
+	"github.com/agentbox-cli/agentbox/internal/config/settings"
+	"github.com/agentbox-cli/agentbox/internal/guard/trust"
 	"github.com/agentbox-cli/agentbox/internal/project"
-	"github.com/agentbox-cli/agentbox/internal/settings"
-	"github.com/agentbox-cli/agentbox/internal/trust"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 

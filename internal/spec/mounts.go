@@ -9,7 +9,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/agentbox-cli/agentbox/internal/engine"
-	"github.com/agentbox-cli/agentbox/internal/mask"
+	"github.com/agentbox-cli/agentbox/internal/guard/mask"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 

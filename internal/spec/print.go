@@ -5,7 +5,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 
-	"github.com/agentbox-cli/agentbox/internal/settings"
+	"github.com/agentbox-cli/agentbox/internal/config/settings"
 )
 
 // Render prints the spec as a Compose file, in YAML or JSON.

@@ -11,11 +11,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/agentbox-cli/agentbox/internal/config/scaffold"
 	"github.com/agentbox-cli/agentbox/internal/engine"
+	"github.com/agentbox-cli/agentbox/internal/guard/trust"
 	"github.com/agentbox-cli/agentbox/internal/project"
-	"github.com/agentbox-cli/agentbox/internal/scaffold"
 	"github.com/agentbox-cli/agentbox/internal/state"
-	"github.com/agentbox-cli/agentbox/internal/trust"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/agentbox-cli/agentbox/internal/agenthome"
+	"github.com/agentbox-cli/agentbox/internal/agent/agenthome"
+	"github.com/agentbox-cli/agentbox/internal/install/store"
 	"github.com/agentbox-cli/agentbox/internal/sandbox"
-	"github.com/agentbox-cli/agentbox/internal/store"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 

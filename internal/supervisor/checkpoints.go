@@ -11,12 +11,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/agentbox-cli/agentbox/internal/checkpoint"
-	"github.com/agentbox-cli/agentbox/internal/mask"
+	"github.com/agentbox-cli/agentbox/internal/git/worktree"
+	"github.com/agentbox-cli/agentbox/internal/guard/mask"
+	"github.com/agentbox-cli/agentbox/internal/guard/tree"
+	"github.com/agentbox-cli/agentbox/internal/history/checkpoint"
 	"github.com/agentbox-cli/agentbox/internal/project"
-	"github.com/agentbox-cli/agentbox/internal/tree"
 	"github.com/agentbox-cli/agentbox/internal/ui"
-	"github.com/agentbox-cli/agentbox/internal/worktree"
 )
 
 // firstCheckpoint is under way from before the guards' searches, which leave a core free, until the container runs.

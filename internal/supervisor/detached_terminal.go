@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/agentbox-cli/agentbox/internal/client/screen"
 	"github.com/agentbox-cli/agentbox/internal/sandbox"
-	"github.com/agentbox-cli/agentbox/internal/screen"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 

@@ -4,7 +4,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/agentbox-cli/agentbox/internal/registry"
+	"github.com/agentbox-cli/agentbox/internal/network/registry"
 	"github.com/agentbox-cli/agentbox/internal/sandbox"
 	"github.com/agentbox-cli/agentbox/internal/spec"
 	"github.com/agentbox-cli/agentbox/internal/wire"

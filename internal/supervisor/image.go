@@ -6,14 +6,14 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 
-	"github.com/agentbox-cli/agentbox/internal/cabundle"
+	"github.com/agentbox-cli/agentbox/internal/client/launch"
+	"github.com/agentbox-cli/agentbox/internal/guard/trust"
 	"github.com/agentbox-cli/agentbox/internal/image"
-	"github.com/agentbox-cli/agentbox/internal/launch"
+	"github.com/agentbox-cli/agentbox/internal/install/store"
+	"github.com/agentbox-cli/agentbox/internal/network/cabundle"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/spec"
 	"github.com/agentbox-cli/agentbox/internal/state"
-	"github.com/agentbox-cli/agentbox/internal/store"
-	"github.com/agentbox-cli/agentbox/internal/trust"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 

@@ -3,11 +3,11 @@ package supervisor
 import (
 	"context"
 
+	"github.com/agentbox-cli/agentbox/internal/guard/secretfiles"
+	"github.com/agentbox-cli/agentbox/internal/guard/trust"
 	"github.com/agentbox-cli/agentbox/internal/project"
-	"github.com/agentbox-cli/agentbox/internal/secretfiles"
 	"github.com/agentbox-cli/agentbox/internal/spec"
 	"github.com/agentbox-cli/agentbox/internal/state"
-	"github.com/agentbox-cli/agentbox/internal/trust"
 )
 
 // Inspect works out the spec that a new sandbox would have, approved or not, and starts nothing.

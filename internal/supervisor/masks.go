@@ -1,7 +1,7 @@
 package supervisor
 
 import (
-	"github.com/agentbox-cli/agentbox/internal/mask"
+	"github.com/agentbox-cli/agentbox/internal/guard/mask"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 

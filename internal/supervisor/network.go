@@ -8,12 +8,12 @@ import (
 	"time"
 
 	"github.com/agentbox-cli/agentbox/internal/agent"
-	"github.com/agentbox-cli/agentbox/internal/egress"
+	"github.com/agentbox-cli/agentbox/internal/guard/trust"
+	"github.com/agentbox-cli/agentbox/internal/install/store"
+	"github.com/agentbox-cli/agentbox/internal/network/egress"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/sandbox"
 	"github.com/agentbox-cli/agentbox/internal/state"
-	"github.com/agentbox-cli/agentbox/internal/store"
-	"github.com/agentbox-cli/agentbox/internal/trust"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )

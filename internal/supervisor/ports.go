@@ -8,7 +8,7 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 
-	"github.com/agentbox-cli/agentbox/internal/ports"
+	"github.com/agentbox-cli/agentbox/internal/network/ports"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 

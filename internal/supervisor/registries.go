@@ -6,8 +6,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/agentbox-cli/agentbox/internal/cabundle"
-	"github.com/agentbox-cli/agentbox/internal/registry"
+	"github.com/agentbox-cli/agentbox/internal/network/cabundle"
+	"github.com/agentbox-cli/agentbox/internal/network/registry"
 )
 
 // registries allows the hosts that package managers go to, and gives the sandbox the user's mirrors.

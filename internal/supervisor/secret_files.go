@@ -10,12 +10,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/agentbox-cli/agentbox/internal/gitconfig"
-	"github.com/agentbox-cli/agentbox/internal/remount"
+	"github.com/agentbox-cli/agentbox/internal/git/gitconfig"
+	"github.com/agentbox-cli/agentbox/internal/guard/remount"
+	"github.com/agentbox-cli/agentbox/internal/guard/secretfiles"
+	"github.com/agentbox-cli/agentbox/internal/guard/tree"
 	"github.com/agentbox-cli/agentbox/internal/sandbox"
-	"github.com/agentbox-cli/agentbox/internal/secretfiles"
 	"github.com/agentbox-cli/agentbox/internal/spec"
-	"github.com/agentbox-cli/agentbox/internal/tree"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 

@@ -9,8 +9,8 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/agentbox-cli/agentbox/internal/remount"
-	"github.com/agentbox-cli/agentbox/internal/tree"
+	"github.com/agentbox-cli/agentbox/internal/guard/remount"
+	"github.com/agentbox-cli/agentbox/internal/guard/tree"
 )
 
 // serviceCovers keeps the secret files hidden from the services that mount the project, as they are from the sandbox.

@@ -4,8 +4,8 @@ import (
 	"log"
 	"os"
 
-	"github.com/agentbox-cli/agentbox/internal/daemon"
 	"github.com/agentbox-cli/agentbox/internal/sandbox"
+	"github.com/agentbox-cli/agentbox/internal/sandbox/daemon"
 )
 
 // settle does the work that no session should wait for.

@@ -3,7 +3,7 @@ package supervisor
 import (
 	"runtime"
 
-	"github.com/agentbox-cli/agentbox/internal/store"
+	"github.com/agentbox-cli/agentbox/internal/install/store"
 )
 
 // foreignBuilds points out agents that were downloaded for the host's processor, where the engine has another.

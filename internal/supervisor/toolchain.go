@@ -3,8 +3,8 @@ package supervisor
 import (
 	"slices"
 
-	"github.com/agentbox-cli/agentbox/internal/settings"
-	"github.com/agentbox-cli/agentbox/internal/toolchain"
+	"github.com/agentbox-cli/agentbox/internal/config/settings"
+	"github.com/agentbox-cli/agentbox/internal/install/toolchain"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 

@@ -1,0 +1,56 @@
+package userconfig
+
+import (
+	"cmp"
+	_ "embed" // for the example
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/gofrs/flock"
+
+	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
+	"github.com/agentbox-cli/agentbox/internal/state"
+)
+
+//go:embed example.yml
+var example string
+
+// Init writes config.yml, unless that has content, and reports whether it did.
+func Init(st state.Dir) (bool, error) {
+	return edit(st, func(text string) (string, error) { return cmp.Or(text, example), nil })
+}
+
+// Set stores a key's value, or removes the key if the value is blank. It reports whether the file changed.
+func Set(st state.Dir, key, value string) (bool, error) {
+	s, _, err := findSetting(key)
+	if err != nil {
+		return false, err
+	}
+	value = strings.TrimSpace(value)
+	if err := s.checked(key, value); err != nil {
+		return false, err
+	}
+	return edit(st, func(text string) (string, error) {
+		edited, err := withValue(text, strings.Split(key, "."), value)
+		if err != nil {
+			return "", fmt.Errorf("%s was left as it is: %w; edit it by hand", st.Config(), err)
+		}
+		if len(edited) > textfile.MaxSize {
+			return "", fmt.Errorf("%s would be larger than %d MiB; give a shorter value", st.Config(), textfile.MaxSize>>20)
+		}
+		return edited, nil
+	})
+}
+
+func edit(st state.Dir, change func(string) (string, error)) (bool, error) {
+	if err := os.MkdirAll(string(st), 0o700); err != nil {
+		return false, err
+	}
+	lock := flock.New(st.Path("config.lock"))
+	if err := lock.Lock(); err != nil {
+		return false, err
+	}
+	defer lock.Close()
+	return textfile.Edit(st.Config(), change)
+}

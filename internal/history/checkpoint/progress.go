@@ -1,0 +1,44 @@
+package checkpoint
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/agentbox-cli/agentbox/internal/lib/progress"
+	"github.com/agentbox-cli/agentbox/internal/ui"
+)
+
+// Progress counts the bytes that have to be stored.
+type Progress struct{ done, total atomic.Int64 }
+
+// ShowProgress draws a bar, or without a terminal prints a line, once a checkpoint has been storing files for half a second.
+func ShowProgress(streams ui.Streams) (p *Progress, stop func()) {
+	p = &Progress{}
+	stopped := make(chan struct{})
+	wait := func(duration time.Duration) bool {
+		select {
+		case <-stopped:
+			return false
+		case <-time.After(duration):
+			return true
+		}
+	}
+	var drawing sync.WaitGroup
+	drawing.Go(func() {
+		for waited := false; !waited || p.total.Load() == 0; waited = true {
+			if !wait(500 * time.Millisecond) {
+				return
+			}
+		}
+		display := progress.New(streams)
+		defer display.Wait()
+		task := display.Add("checkpoint")
+		defer task.Done()
+		task.Step("saving the project's files", p.total.Load())
+		for more := true; more; more = wait(100 * time.Millisecond) {
+			task.Reach(p.done.Load())
+		}
+	})
+	return p, func() { close(stopped); drawing.Wait() }
+}

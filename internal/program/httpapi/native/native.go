@@ -1,0 +1,212 @@
+// Package native serves the /v1 API: JSON, server-sent events, and a WebSocket terminal.
+package native
+
+import (
+	"cmp"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/agentbox-cli/agentbox/internal/program/httpapi/exchange"
+	"github.com/agentbox-cli/agentbox/internal/program/provider"
+	"github.com/agentbox-cli/agentbox/internal/program/providers"
+	"github.com/agentbox-cli/agentbox/internal/version"
+)
+
+// Protocol names the API in /v1/health.
+const Protocol = "abx-engine/1"
+
+type api struct {
+	pool    *exchange.Pool
+	mux     *http.ServeMux
+	started time.Time
+}
+
+// call is one request.
+type call struct {
+	*http.Request
+	w http.ResponseWriter
+	// box is set on the routes below a sandbox.
+	box provider.Sandbox
+}
+
+// A route returns its JSON reply, or nil if it has answered by itself.
+type route func(call) (any, error)
+
+// created is a reply with the status 201.
+type created struct{ value any }
+
+// object is a reply's JSON.
+type object = map[string]any
+
+func ok(err error) (any, error) { return object{"ok": true}, err }
+
+// New returns the routes. The caller checks the token.
+func New(pool *exchange.Pool, shutdown func()) http.Handler {
+	a := &api{pool: pool, mux: http.NewServeMux(), started: time.Now()}
+	for pattern, serve := range map[string]route{
+		"GET /v1/health":     a.health,
+		"POST /v1/shutdown":  afterReply(shutdown),
+		"GET /v1/providers":  a.providers,
+		"POST /v1/sandboxes": a.create,
+		"GET /v1/sandboxes":  a.list,
+		"DELETE ~":           a.kill,
+		"GET ~/running":      a.running,
+		"/":                  noRoute,
+	} {
+		a.handle(pattern, serve)
+	}
+	for pattern, serve := range map[string]route{
+		"GET ~":                  info,
+		"POST ~/connect":         connect,
+		"POST ~/timeout":         setTimeout,
+		"POST ~/pause":           func(c call) (any, error) { return ok(c.box.Pause(c.Context())) },
+		"POST ~/resume":          func(c call) (any, error) { return ok(c.box.Resume(c.Context())) },
+		"GET ~/ports/{port}/url": portURL,
+
+		"POST ~/commands/run":           runCommand,
+		"POST ~/commands/stream":        streamCommand,
+		"GET ~/processes":               listProcesses,
+		"POST ~/processes/{pid}/signal": onProcess(signalProcess),
+		"POST ~/processes/{pid}/stdin":  onProcess(feedProcess),
+		"DELETE ~/processes/{pid}":      onProcess(killProcess),
+		"GET ~/terminal":                terminal,
+
+		"GET ~/files/content": onPath(readFile),
+		"PUT ~/files/content": onPath(writeFile),
+		"GET ~/files/list":    onPath(listFiles),
+		"GET ~/files/info":    onPath(statFile),
+		"GET ~/files/exists":  onPath(fileExists),
+		"GET ~/files/watch":   onPath(watchFiles),
+		"DELETE ~/files":      onPath(removeFile),
+		"POST ~/files/mkdir":  makeDir,
+		"POST ~/files/move":   moveFile,
+
+		"POST ~/code/run":                        runCode,
+		"POST ~/code/contexts":                   createContext,
+		"GET ~/code/contexts":                    listContexts,
+		"POST ~/code/contexts/{context}/restart": restartContext,
+		"DELETE ~/code/contexts/{context}":       removeContext,
+	} {
+		a.handle(pattern, a.onSandbox(serve))
+	}
+	return a.mux
+}
+
+func (a *api) handle(pattern string, serve route) {
+	a.mux.HandleFunc(strings.Replace(pattern, "~", "/v1/sandboxes/{id}", 1), func(w http.ResponseWriter, r *http.Request) {
+		var reply any
+		err := checkConnection(r.Header.Get("X-Abx-Connection"))
+		if err == nil {
+			reply, err = serve(call{Request: r, w: w})
+		}
+		if made, isNew := reply.(created); err != nil {
+			Fail(w, err)
+		} else if isNew {
+			exchange.Reply(w, http.StatusCreated, made.value)
+		} else if reply != nil {
+			exchange.Reply(w, http.StatusOK, reply)
+		}
+	})
+}
+
+func (a *api) onSandbox(serve route) route {
+	return func(c call) (_ any, err error) {
+		if c.box, err = a.pool.Connect(c.Context(), c.PathValue("id")); err != nil {
+			return nil, err
+		}
+		return serve(c)
+	}
+}
+
+// connection is a client's choice of back end.
+type connection struct{ Provider string }
+
+// check keeps work that was meant for another back end off this one.
+func (c connection) check() error { return providers.Check(c.Provider) }
+
+func checkConnection(header string) error {
+	var chosen connection
+	data, err := base64.RawURLEncoding.DecodeString(strings.TrimRight(header, "="))
+	if err != nil || exchange.Parse(data, &chosen) != nil {
+		return provider.Invalid("X-Abx-Connection is not JSON in base64url", "correct it, or leave it out")
+	}
+	return chosen.check()
+}
+
+func afterReply(act func()) route {
+	return func(c call) (any, error) {
+		exchange.Reply(c.w, http.StatusOK, object{"ok": true})
+		_ = http.NewResponseController(c.w).Flush()
+		act()
+		return nil, nil
+	}
+}
+
+func noRoute(c call) (any, error) {
+	return nil, &provider.Error{Code: provider.CodeMissing, Message: fmt.Sprintf("there is no route %s %s", c.Method, c.URL.Path), Suggestion: "see docs/http-api.md"}
+}
+
+func (a *api) health(call) (any, error) {
+	return object{
+		"protocol": Protocol, "version": version.Release(), "pid": os.Getpid(), "uptime_s": int(time.Since(a.started).Seconds()), "sessions": a.pool.Len(),
+	}, nil
+}
+
+func (a *api) providers(call) (any, error) {
+	return object{"providers": []object{{
+		"id": providers.Default, "name": providers.Default, "version": version.Release(), "kind": "builtin", "trust": "builtin", "features": a.pool.Features(), "error": nil,
+	}}}, nil
+}
+
+// explain gives the status and the body of an error.
+func explain(err error) (int, object) {
+	failure := provider.Classify(err)
+	status, kind := http.StatusInternalServerError, "SandboxError"
+	switch failure.Code {
+	case provider.CodeAuth:
+		status, kind = http.StatusUnauthorized, "AuthenticationError"
+	case provider.CodeConfig:
+		status, kind = http.StatusBadRequest, "InvalidArgumentError"
+	case provider.CodeCreate:
+		status, kind = http.StatusBadRequest, "SandboxCreationError"
+	case provider.CodeFile:
+		status, kind = http.StatusBadRequest, "FileOperationError"
+	case provider.CodeNoSandbox:
+		status, kind = http.StatusNotFound, "SandboxNotFoundError"
+	case provider.CodeNoTemplate:
+		status, kind = http.StatusNotFound, "TemplateNotFoundError"
+	case provider.CodeNoFile:
+		status, kind = http.StatusNotFound, "FileNotFoundError"
+	case provider.CodeNoProvider:
+		status, kind = http.StatusNotFound, "ProviderNotFoundError"
+	case provider.CodeMissing:
+		status, kind = http.StatusNotFound, "NotFoundError"
+	case provider.CodeConflict:
+		status, kind = http.StatusConflict, "ConflictError"
+	case provider.CodeUnsupported:
+		status, kind = http.StatusNotImplemented, "UnsupportedError"
+	case provider.CodePermission:
+		kind = "PermissionDeniedError"
+	case provider.CodeTimeout:
+		kind = "CommandTimeoutError"
+	}
+	if errors.Is(err, exchange.ErrTooLarge) {
+		status = http.StatusRequestEntityTooLarge
+	}
+	suggestion := failure.Suggestion
+	if failure.Code == provider.CodeUnknown { // its usual advice names a flag
+		_, suggestion, _ = strings.Cut(err.Error(), "; ")
+	}
+	return status, object{"error": object{"type": kind, "code": failure.Code, "message": failure.Message, "suggestion": cmp.Or(suggestion, "check the request")}}
+}
+
+// Fail sends an error in this API's form.
+func Fail(w http.ResponseWriter, err error) {
+	status, body := explain(err)
+	exchange.Reply(w, status, body)
+}

@@ -1,0 +1,155 @@
+package operate
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/agentbox-cli/agentbox/internal/lib/tarball"
+	"github.com/agentbox-cli/agentbox/internal/program/provider"
+	"github.com/agentbox-cli/agentbox/internal/wire"
+)
+
+// Transfer is what was copied.
+type Transfer struct {
+	// Path is where it is now.
+	Path string `json:"path"`
+	// Bytes counts a folder as its archive.
+	Bytes int64 `json:"bytes"`
+}
+
+// Upload copies a file to remote, or into it if that is a folder or ends in a slash. A folder's content goes into remote.
+func Upload(ctx context.Context, box provider.Files, local, remote string) (Transfer, error) {
+	file, err := os.Open(local)
+	if err != nil {
+		return Transfer{}, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return Transfer{}, err
+	}
+	if info.IsDir() {
+		return uploadFolder(ctx, box, local, remote)
+	}
+	if strings.HasSuffix(remote, "/") || IsFolder(ctx, box, remote) {
+		remote = path.Join(remote, filepath.Base(local))
+	}
+	entry, err := box.WriteFile(ctx, wire.FileRequest{Path: remote, Mode: info.Mode().Perm()}, file)
+	return Transfer{Path: entry.Path, Bytes: entry.Size}, err
+}
+
+// IsFolder reports whether a path is a folder, or a link to one.
+func IsFolder(ctx context.Context, box provider.Files, remote string) bool {
+	const maxLinks = 8
+	for range maxLinks {
+		entry, err := box.Stat(ctx, wire.FileRequest{Path: remote})
+		if err != nil || entry.LinkTarget == "" {
+			return err == nil && entry.Mode.IsDir()
+		}
+		if remote = entry.LinkTarget; !path.IsAbs(remote) {
+			remote = path.Join(path.Dir(entry.Path), remote)
+		}
+	}
+	return false
+}
+
+func uploadFolder(ctx context.Context, box provider.Files, local, remote string) (Transfer, error) {
+	root, err := os.OpenRoot(local)
+	if err != nil {
+		return Transfer{}, err
+	}
+	defer root.Close()
+	reader, writer := io.Pipe()
+	defer reader.Close()
+	go func() { _ = writer.CloseWithError(tarball.Pack(writer, root)) }()
+	archive := &counter{Reader: reader}
+	if err := box.Unpack(ctx, wire.FileRequest{Path: remote}, archive); err != nil {
+		return Transfer{}, err
+	}
+	entry, err := box.Stat(ctx, wire.FileRequest{Path: remote})
+	return Transfer{Path: entry.Path, Bytes: archive.bytes}, err
+}
+
+// Download is Upload the other way. It writes nothing but local, and what is below it.
+func Download(ctx context.Context, box provider.Files, remote, local string) (Transfer, error) {
+	open, write := box.ReadFile, writeFile
+	if IsFolder(ctx, box, remote) {
+		open, write = box.Pack, writeFolder
+	} else if info, err := os.Stat(local); strings.HasSuffix(local, "/") || err == nil && info.IsDir() {
+		// The name is the caller's, never the sandbox's.
+		name := path.Base(remote)
+		if !filepath.IsLocal(name) || name == "." {
+			return Transfer{}, fmt.Errorf("%s is no folder in the sandbox; name a file or a folder", remote)
+		}
+		local = filepath.Join(local, name)
+	}
+	content, err := open(ctx, wire.FileRequest{Path: remote})
+	if err != nil {
+		return Transfer{}, err
+	}
+	defer content.Close()
+	defer context.AfterFunc(ctx, func() { _ = content.Close() })()
+	mode := fs.FileMode(0o644)
+	if entry, err := box.Stat(ctx, wire.FileRequest{Path: remote}); err == nil && entry.Mode.IsRegular() {
+		mode = 0o600 | entry.Mode&0o155
+	}
+	counted := &counter{Reader: content}
+	if err := write(local, counted, mode); err != nil {
+		if wire.IsLost(err) {
+			err = errors.New("the sandbox stopped sending; check that it still runs, and that all of it is readable and not being written")
+		}
+		return Transfer{}, errors.Join(ctx.Err(), fmt.Errorf("cannot download %s to %s: %w", remote, local, err))
+	}
+	return Transfer{Path: local, Bytes: counted.bytes}, nil
+}
+
+// writeFile replaces a file only by a whole one, and never writes through a link.
+func writeFile(local string, content io.Reader, mode fs.FileMode) error {
+	if info, err := os.Lstat(local); err == nil && info.Mode().Type()&^fs.ModeSymlink != 0 {
+		return errors.New("that is not a regular file; choose another name")
+	}
+	if err := os.MkdirAll(filepath.Dir(local), 0o755); err != nil {
+		return err
+	}
+	part, err := os.OpenFile(filepath.Join(filepath.Dir(local), ".agentbox-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(part.Name())
+	_, err = io.Copy(part, content)
+	if err := errors.Join(err, part.Close()); err != nil {
+		return err
+	}
+	return os.Rename(part.Name(), local)
+}
+
+func writeFolder(local string, archive io.Reader, _ fs.FileMode) error {
+	if err := os.MkdirAll(local, 0o755); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(local)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return tarball.Unpack(archive, root, tarball.Rules{AnyLink: true, KeepPrivate: true, KeepTimes: true})
+}
+
+type counter struct {
+	io.Reader
+	bytes int64
+}
+
+func (c *counter) Read(data []byte) (int, error) {
+	n, err := c.Reader.Read(data)
+	c.bytes += int64(n)
+	return n, err
+}

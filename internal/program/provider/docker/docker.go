@@ -1,0 +1,78 @@
+// Package docker keeps programs' sandboxes in containers of a Docker engine.
+package docker
+
+import (
+	"context"
+	"net"
+
+	"github.com/agentbox-cli/agentbox/internal/engine"
+	"github.com/agentbox-cli/agentbox/internal/program/provider"
+	"github.com/agentbox-cli/agentbox/internal/program/provider/local"
+	"github.com/agentbox-cli/agentbox/internal/state"
+	"github.com/agentbox-cli/agentbox/internal/ui"
+	"github.com/agentbox-cli/agentbox/internal/wire"
+)
+
+// Name is the provider's id.
+const Name = "docker"
+
+// New does not call the engine yet. streams show the progress of image builds.
+func New(st state.Dir, streams ui.Streams) *local.Provider {
+	return &local.Provider{Name: Name, State: st, Streams: streams, Reach: func(ctx context.Context) (local.Backend, error) {
+		e, err := engine.Connect(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return backend{engine: e, state: st, streams: streams}, nil
+	}}
+}
+
+type backend struct {
+	engine  *engine.Engine
+	state   state.Dir
+	streams ui.Streams
+}
+
+func container(id string) string { return "agentbox-" + id }
+
+func (b backend) Endpoint() string { return b.engine.Endpoint() }
+func (b backend) Close() error     { return b.engine.Close() }
+
+func (b backend) Start(ctx context.Context, id string) error {
+	return b.engine.Start(ctx, container(id))
+}
+
+func (b backend) Pause(ctx context.Context, id string) error {
+	return b.engine.Pause(ctx, container(id))
+}
+
+func (b backend) Resume(ctx context.Context, id string) error {
+	return b.engine.Resume(ctx, container(id))
+}
+
+func (b backend) Remove(ctx context.Context, id string) error {
+	return b.engine.Remove(ctx, container(id))
+}
+
+func (b backend) Attach(ctx context.Context, id string) (net.Conn, error) {
+	return b.engine.Attach(ctx, container(id))
+}
+
+func (b backend) Bridge(ctx context.Context, id string) (net.Conn, error) {
+	return b.engine.Exec(ctx, container(id), wire.GuestPath, wire.BridgeMode)
+}
+
+func (b backend) Status(ctx context.Context, id string) (provider.Status, error) {
+	switch alive, paused, err := b.engine.Liveness(ctx, container(id)); {
+	case paused:
+		return provider.Paused, nil
+	case alive:
+		return provider.Running, nil
+	default:
+		return provider.Stopped, err
+	}
+}
+
+func (b backend) Lend(ctx context.Context, id, socket string, loan wire.Loan) error {
+	return b.engine.Lend(ctx, container(id), socket, loan)
+}
