@@ -4,14 +4,16 @@ project_name: agentbox
 
 before:
   hooks:
-    - make guests
+    - make guests scripts/macos/build.mod
 
 builds:
   - main: ./cmd/agentbox
     env: [CGO_ENABLED=0]
     goos: [linux, darwin]
     goarch: [amd64, arm64]
-    flags: [-trimpath]
+    flags:
+      - -trimpath
+      - -modfile={{ if eq .Os "darwin" }}scripts/macos/build.mod{{ else }}go.mod{{ end }}
     tags: [prebuiltguest] # the binary carries both guests, so users need no Go
     mod_timestamp: "{{ .CommitTimestamp }}"
     ldflags:

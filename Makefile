@@ -1,11 +1,16 @@
 # Every target compiles with the same flags, so the dependencies compile once.
 export CGO_ENABLED := 0
 export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath -buildvcs=false)
+MACOS_MOD := scripts/macos/build.mod
+# Compose's file watcher needs cgo on macOS, so builds there have it.
+ifeq ($(shell go env GOHOSTOS),darwin)
+CGO_ENABLED := 1
+endif
 
 TAGS := prebuiltguest
 PREFIX ?= $(HOME)/.local
 WITH_ENGINE := scripts/engine.sh exec
-build-guest = GOOS=linux GOARCH=$(1) go build -ldflags '-s -w' -o internal/guestbin/prebuilt/agentbox-guest-$(1) ./cmd/agentbox-guest
+build-guest = CGO_ENABLED=0 GOOS=linux GOARCH=$(1) go build -ldflags '-s -w' -o internal/guestbin/prebuilt/agentbox-guest-$(1) ./cmd/agentbox-guest
 MAKEFLAGS += --no-print-directory
 
 .PHONY: build guests install run test test-engines lint bench deps engine engine-stop help
@@ -36,13 +41,19 @@ test-engines: ## Run the engine's tests on Podman, rootless Docker and Docker 26
 	@$(MAKE) -j2 build deps
 	$(WITH_ENGINE) scripts/test-engines.sh
 
-lint: guests ## Run the linters, and check that generated files are current
+lint: guests $(MACOS_MOD) ## Run the linters, and check that generated files are current
 	go vet -tags $(TAGS) ./...
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go vet -modfile $(MACOS_MOD) -tags $(TAGS) ./cmd/agentbox ./internal/...
 	golangci-lint run
 	shellcheck -x scripts/*.sh .ci/run
 	actionlint .github/workflows/*.yml
 	[ -z "$$(git remote)" ] || goreleaser check # it reads the repository's name from a remote
 	go run ./scripts/generate -check
+
+# For building macOS binaries without cgo, on any machine; see scripts/macos/fsevents.
+$(MACOS_MOD): go.mod go.sum
+	cp go.mod $@ && cp go.sum $(@:.mod=.sum)
+	go mod edit -replace github.com/fsnotify/fsevents=./scripts/macos/fsevents $@
 
 bench: ## Compare with Docker's own commands; ARGS=-h lists the options
 	@$(MAKE) -j2 build engine

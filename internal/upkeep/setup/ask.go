@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 
 	"charm.land/huh/v2"
+	"golang.org/x/sys/unix"
 
 	"github.com/agentbox-cli/agentbox/internal/config/preset"
 	"github.com/agentbox-cli/agentbox/internal/config/settings"
@@ -51,7 +53,14 @@ func (w Workflow) ask(ctx context.Context, questions ...huh.Field) error {
 	for _, question := range questions {
 		pages = append(pages, huh.NewGroup(question))
 	}
-	err := huh.NewForm(pages...).WithInput(w.In).WithOutput(w.Err).RunWithContext(ctx)
+	// A form's reader can outlive it, and would take keys from the next one. A file of its own ends that.
+	fd, err := unix.FcntlInt(w.In.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	if err != nil {
+		return err
+	}
+	keys := os.NewFile(uintptr(fd), w.In.Name())
+	defer keys.Close()
+	err = huh.NewForm(pages...).WithInput(keys).WithOutput(w.Err).RunWithContext(ctx)
 	if errors.Is(err, huh.ErrUserAborted) || ctx.Err() != nil {
 		return context.Canceled
 	}
