@@ -15,10 +15,14 @@ func TestADetachedSessionOutlivesItsTerminals(t *testing.T) {
 	p := harness.New(t).Init()
 	p.Write("screen", `#!/bin/bash
 printf '\e[?1049h\e[?2004h\e[6n'; read -rsd R
-seq 100000; trap 'echo "redraw $(stty size)"' WINCH; touch ready; echo started
-# A read that times out, as after Ctrl-Z, can hold the start of a line.
-while [ "$line" != quit ]; do read -rt 0.2 part && line=$start$part start= && echo "got $line" || start+=$part; done
-echo new > .envrc; exit 7`)
+seq 100000
+# Perl, since bash drops a signal that arrives while its trap runs.
+exec perl -e '
+$| = 1;
+$SIG{WINCH} = sub { ioctl(STDIN, 0x5413, my $size = "x" x 8); printf "redraw %d %d\n", unpack "SS", $size };
+print "started\n"; open my $ready, ">", "ready";
+until ($line eq "quit\n") { select(my $stdin = "\1", undef, undef, 0.2) > 0 and sysread STDIN, $line, 100 and print "got $line" }
+open my $envrc, ">", ".envrc"; print $envrc "new\n"; exit 7'`)
 	first := p.Terminal("run", "--detach", "--", "./screen")
 	first.Expect("returns to it")
 	require.Equal(t, 0, first.Wait().Status)

@@ -146,6 +146,12 @@ func TestEngineAPI(t *testing.T) {
 	assert.Equal(t, false, box.json(200, "GET /files/exists?path=/work/a", "")["exists"])
 	assert.Contains(t, box.text(404, "GET /files/content?path=/work/a", ""), "E4001")
 	assertAPITerminal(t, box)
+	assertAPISignalsAndContexts(t, box)
+	assert.Contains(t, api.text(200, "GET /v1/providers", ""), `"docker"`)
+	box.text(200, "POST /timeout", `{"timeout": 900}`)
+	assert.Equal(t, "directory", box.json(200, "GET /files/info?path=/etc/skel", "")["type"])
+	box.text(200, "DELETE /files?path=/etc/skel", "")
+	box.text(404, "GET /files/info?path=/etc/skel", "")
 
 	box.text(200, "POST /code/run", `{"code": "x = 20"}`)
 	p.Agentbox("engine", "stop").OK()
@@ -153,6 +159,9 @@ func TestEngineAPI(t *testing.T) {
 	assert.Equal(t, "\x00\xff", box.text(200, "GET /files/content?path=/work/b", ""))
 	assert.Equal(t, "42", box.json(200, "POST /code/run", `{"code": "x + 22"}`)["text"])
 
+	box.text(200, "POST /pause", "")
+	box.text(200, "POST /resume", "")
+	box.text(200, "POST /commands/run", `{"cmd": "true"}`)
 	box.text(200, "POST /pause", "")
 	box.text(409, "POST /commands/run", `{"cmd": "true"}`)
 	assert.Contains(t, api.text(200, "GET /v1/sandboxes?status=paused", ""), id)
@@ -162,6 +171,30 @@ func TestEngineAPI(t *testing.T) {
 	assert.Equal(t, false, box.json(200, "GET /running", "")["running"])
 	assert.Contains(t, box.text(404, "GET ", ""), "SandboxNotFoundError")
 	harness.Eventually(t, "the engine drops its connection", func() bool { return api.json(200, "GET /v1/health", "")["sessions"] == 0.0 })
+}
+
+func assertAPISignalsAndContexts(t *testing.T, box apiClient) {
+	_, stream := box.open("POST /commands/stream", `{"cmd": "sleep", "args": ["600"]}`)
+	for _, listed := range box.json(200, "GET /processes", "")["processes"].([]any) {
+		if process := listed.(map[string]any); process["command"] == "sleep 600" {
+			box.text(200, fmt.Sprint("POST /processes/", process["pid"], "/signal"), `{"signal": 15}`)
+		}
+	}
+	events, err := io.ReadAll(stream)
+	require.NoError(t, err)
+	assert.Contains(t, string(events), `"exit_code":143`)
+
+	id := box.json(201, "POST /code/contexts", `{"language": "javascript"}`)["context_id"].(string)
+	run := func(code string) any {
+		return box.json(200, "POST /code/run", fmt.Sprintf(`{"code": %q, "context_id": %q}`, code, id))["text"]
+	}
+	run("var kept = 1")
+	assert.Equal(t, "true", run("typeof kept == 'number'"))
+	box.text(200, "POST /code/contexts/"+id+"/restart", "")
+	assert.Equal(t, "false", run("typeof kept == 'number'"))
+	assert.Contains(t, box.text(200, "GET /code/contexts", ""), id)
+	box.text(200, "DELETE /code/contexts/"+id, "")
+	assert.NotContains(t, box.text(200, "GET /code/contexts", ""), id)
 }
 
 func assertAPITerminal(t *testing.T, box apiClient) {

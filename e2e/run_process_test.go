@@ -126,7 +126,8 @@ func TestSignalsReachTheCommand(t *testing.T) {
 	uncaught.Signal(syscall.SIGTERM)
 	assert.Equal(t, 143, uncaught.Wait().Status)
 
-	assert.Regexp(t, `^SigBlk:\s+0+\nSigIgn:\s+0+$`, p.Run("grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status").OK())
+	// Signals 32 and 33 belong to the C library, and an engine that make started passes them on as ignored.
+	assert.Regexp(t, `^SigBlk:\s+0+\nSigIgn:\s+0{7}[01][08]0{7}$`, p.Run("grep", "-E", "^Sig(Blk|Ign)", "/proc/self/status").OK())
 }
 
 func TestTimeZoneIsTheHosts(t *testing.T) {
