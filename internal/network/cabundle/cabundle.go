@@ -33,14 +33,10 @@ func Files(authorities ...[]byte) []wire.File {
 	return []wire.File{{Path: extraBundle, Data: extra}, {Path: systemBundle, Data: extra, Append: true}}
 }
 
-// Instructions make the later steps of a Dockerfile trust the authorities in a file of the build context.
-func Instructions(file string) []string {
+// Instructions make an image trust the authorities in a file of the build context.
+func Instructions(file string) string {
 	// An image may have no bundle, or a user who cannot write it.
-	lines := []string{"COPY " + file + " " + extraBundle, "RUN cat " + extraBundle + " >> " + systemBundle + " || true"}
-	for _, variable := range Variables() {
-		lines = append(lines, "ARG "+variable)
-	}
-	return lines
+	return fmt.Sprintf("COPY %s %s\nRUN cat %[2]s >> %s || true\nENV %s\n", file, extraBundle, systemBundle, strings.Join(Variables(), " "))
 }
 
 // Host returns the host's extra authorities as PEM.

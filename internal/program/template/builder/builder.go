@@ -46,12 +46,17 @@ func (b Builder) Build(ctx context.Context, s source.Source, options Options) (t
 	if err != nil {
 		return built, err
 	}
+	authorities, stepsFrom := authoritiesFor(s), from
+	if len(authorities) > 0 {
+		stepsFrom = built.Image + "-base"
+		defer func() { _ = b.Engine.Untag(context.WithoutCancel(ctx), stepsFrom) }() // the template keeps its layers
+	}
 	var withheld []string
 	archive, writer := io.Pipe()
 	packed := make(chan struct{})
 	go func() {
 		defer close(packed)
-		_ = writer.CloseWithError(s.Pack(writer, s.Recipe(from), func(name string) bool {
+		_ = writer.CloseWithError(s.Pack(writer, s.Recipe(stepsFrom), func(name string) bool {
 			hide := !options.WithSecrets && isSecret(name)
 			if hide {
 				withheld = append(withheld, name)
@@ -61,6 +66,11 @@ func (b Builder) Build(ctx context.Context, s source.Source, options Options) (t
 	}()
 	work := image.Work{Title: "building the template " + built.Name, Advice: "check the template, and this machine's connection"}
 	err = work.Show(ctx, b.Streams, func(log io.Writer) error {
+		if len(authorities) > 0 {
+			if err := b.addAuthorities(ctx, from, authorities, engine.Build{Tag: stepsFrom, Platform: options.Platform}, log); err != nil {
+				return err
+			}
+		}
 		return b.Engine.Build(ctx, engine.Build{
 			Tag: built.Image, Context: archive, Dockerfile: source.RecipeInContext, Platform: options.Platform, Network: "host",
 			Args: image.ProxyArgs(), Labels: map[string]string{template.Label: string(s.Manifest.Encode())}, NoCache: options.NoCache,

@@ -22,9 +22,8 @@ import (
 
 const (
 	// RecipeInContext is the Dockerfile's name in a build context.
-	RecipeInContext      = ".agentbox.Dockerfile"
-	authoritiesInContext = ".agentbox.crt"
-	ignoreFile           = ".dockerignore"
+	RecipeInContext = ".agentbox.Dockerfile"
+	ignoreFile      = ".dockerignore"
 )
 
 // Secrets returns a test for the secret files below dir: those of the project around it, or else the default ones.
@@ -53,11 +52,6 @@ func (s Source) Pack(out io.Writer, recipe []byte, withhold func(name string) bo
 		headerErr := archive.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(data))})
 		_, err := archive.Write(data)
 		return errors.Join(headerErr, err)
-	}
-	if authorities := s.authorities(); authorities != nil {
-		if err := add(authoritiesInContext, authorities); err != nil {
-			return err
-		}
 	}
 	// The builder drops these two files before any COPY if the second names them.
 	return errors.Join(add(RecipeInContext, recipe), add(ignoreFile, []byte(RecipeInContext+"\n"+ignoreFile+"\n")), archive.Close())

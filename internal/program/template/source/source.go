@@ -11,7 +11,6 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
-	"github.com/agentbox-cli/agentbox/internal/network/cabundle"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 	"github.com/agentbox-cli/agentbox/internal/program/template"
 	"github.com/agentbox-cli/agentbox/internal/project"
@@ -106,18 +105,7 @@ func (s Source) Recipe(from string) []byte {
 		return s.Dockerfile
 	}
 	lines, _ := s.Manifest.Build.Instructions() // Read has validated them
-	if s.authorities() != nil {
-		lines = append(cabundle.Instructions(authoritiesInContext), lines...)
-	}
 	return []byte(strings.Join(append([]string{"FROM " + from}, lines...), "\n") + "\n")
-}
-
-// authorities are the host's extra ones, if the steps may download through a company's proxy.
-func (s Source) authorities() []byte {
-	if b := s.Manifest.Build; s.Dockerfile != nil || len(b.Pip)+len(b.NPM)+len(b.Run) == 0 {
-		return nil
-	}
-	return cabundle.Host()
 }
 
 // ReadFile returns a small, plain file below the absolute path dir, or nil if it is missing.
