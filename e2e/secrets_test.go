@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/coder/websocket"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -60,6 +61,33 @@ HTTP/1 auth=false elsewhere=false`, p.Sh(`bearer="Authorization: Bearer $TOKEN"
 
 	other := p.WithEnv("TOKEN=another-value").Sh(`curl -fsS -H "Authorization: Bearer $TOKEN" https://api.test`).OK()
 	assert.Contains(t, other, "auth=false", "each session brings its own value")
+}
+
+func TestSecretsHostCanStreamAndSpeakWebSocket(t *testing.T) {
+	t.Parallel()
+	p := harness.BehindProxy(t, harness.New(t).Init(), "", func(w http.ResponseWriter, r *http.Request) {
+		auth := r.Header.Get("Authorization") == "Bearer "+secretValue
+		if r.URL.Path == "/events" {
+			fmt.Fprintf(w, "first event, auth=%t\n", auth)
+			_ = http.NewResponseController(w).Flush()
+			<-r.Context().Done()
+		} else if socket, err := websocket.Accept(w, r, nil); err == nil {
+			defer socket.CloseNow() //nolint:errcheck // the client is gone by then
+			_, message, _ := socket.Read(r.Context())
+			_ = socket.Write(r.Context(), websocket.MessageText, fmt.Appendf(nil, "echo %s, auth=%t", message, auth))
+			_, _, _ = socket.Read(r.Context())
+		}
+	}).Project.WithEnv("TOKEN=" + secretValue).Configure("x-agentbox: {secrets: {TOKEN: [api.test]}}")
+
+	p.Start("run", "--", "sh", "-c", `curl -fsSN -H "Authorization: Bearer $TOKEN" https://api.test/events`).Expect("first event, auth=true")
+
+	socket := p.Start("run", "--", "sh", "-c", `{ printf '%s\r\n' 'GET / HTTP/1.1' 'Host: api.test' "Authorization: Bearer $TOKEN" \
+		'Connection: Upgrade' 'Upgrade: websocket' 'Sec-WebSocket-Version: 13' 'Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==' ''; cat; } |
+		openssl s_client -quiet -verify_return_error -connect api.test:443`)
+	socket.Expect("101 Switching Protocols")
+	const textFrameWithAZeroMask = "\x81\x82\x00\x00\x00\x00"
+	socket.Send(textFrameWithAZeroMask + "hi")
+	socket.Expect("echo hi, auth=true")
 }
 
 func TestSecretForAPortOfTheHost(t *testing.T) {
