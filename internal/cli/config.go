@@ -26,8 +26,10 @@ func configCommand(app *app) *cobra.Command {
 		GroupID: groupMaintain,
 	}
 	c := configApp{&boxApp{app: app, out: programFlags(cmd)}}
+	create := c.verb("init", "Create config.yml, with each setting as a comment", "", cobra.NoArgs, c.create)
+	acceptYes(create)
 	cmd.AddCommand(
-		c.verb("init", "Create config.yml, with each setting as a comment", "", cobra.NoArgs, c.create),
+		create,
 		c.verb("list", "List the settings and their sources, with secrets masked", "--json", cobra.NoArgs, c.list),
 		c.verb("get KEY", "Print the value that is in effect", "template", cobra.ExactArgs(1), c.get),
 		c.verb("set KEY [VALUE]", "Store a value; without one, read it from stdin", "timeout 900", cobra.RangeArgs(1, 2), c.set),

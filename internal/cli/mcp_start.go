@@ -24,6 +24,7 @@ func (m mcpApp) startCommand() *cobra.Command {
 	var defaults provider.CreateRequest
 	var options background.Options
 	var seconds float64
+	var host string
 	cmd := &cobra.Command{
 		Use:     "start",
 		Short:   "Serve MCP on stdin and stdout, or over HTTP",
@@ -32,6 +33,9 @@ func (m mcpApp) startCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if !overHTTP && (detach || cmd.Flags().Changed("port") || cmd.Flags().Changed("auth-token")) {
 				return provider.Invalid("--background, --port and --auth-token are for the HTTP server", "add --http")
+			}
+			if host != "127.0.0.1" && host != "localhost" {
+				return provider.Invalid("the MCP server listens on this machine's loopback only", "leave --host out, and reach it through an SSH tunnel")
 			}
 			if err := m.configure(cmd, map[string]string{"template": "template", "timeout": "timeout", "port": "mcp.port", "auth-token": userconfig.MCPToken}); err != nil {
 				return err
@@ -55,6 +59,7 @@ func (m mcpApp) startCommand() *cobra.Command {
 	flags.Float64VarP(&seconds, "timeout", "t", provider.DefaultTimeout.Seconds(), "end a sandbox `SECONDS` after its last use")
 	flags.BoolVar(&overHTTP, "http", false, "serve HTTP on 127.0.0.1")
 	flags.BoolVar(&detach, "background", false, "return once the HTTP server listens")
+	flags.StringVar(&host, "host", "127.0.0.1", "the `ADDRESS` to listen on, which must be the loopback")
 	flags.IntVar(&options.Port, "port", userconfig.DefaultMCPPort, "listen on `PORT`; 0 takes a free one")
 	flags.StringVar(&options.Token, "auth-token", "", "require this bearer `TOKEN`, in place of a new random one")
 	return cmd

@@ -17,7 +17,7 @@ import (
 
 func (b *boxApp) createCommand() *cobra.Command {
 	var request provider.CreateRequest
-	var seconds float64
+	var seconds, patience float64
 	var env, metadata, uploads []string
 	cmd := &cobra.Command{
 		Use:     "create",
@@ -45,12 +45,22 @@ func (b *boxApp) createCommand() *cobra.Command {
 					return err
 				}
 			}
-			return b.withProvider(cmd.Context(), func(p provider.Provider) error { return b.create(cmd.Context(), p, request, uploads) })
+			ctx := cmd.Context()
+			if limit, err := operate.Seconds(patience); err != nil {
+				return err
+			} else if limit > 0 {
+				var cancel context.CancelFunc
+				ctx, cancel = context.WithTimeout(ctx, limit)
+				defer cancel()
+			}
+			return b.withProvider(ctx, func(p provider.Provider) error { return b.create(ctx, p, request, uploads) })
 		},
 	}
 	flags := cmd.Flags()
 	flags.StringVarP(&request.Template, "template", "T", provider.DefaultTemplate, "the `NAME` of a template, or of any Linux image")
 	flags.Float64VarP(&seconds, "timeout", "t", provider.DefaultTimeout.Seconds(), "end the sandbox after `SECONDS`")
+	flags.Float64Var(&patience, "request-timeout", 0, "give up if it is not ready after `SECONDS`")
+	acceptYes(cmd)
 	flags.StringArrayVarP(&env, "env", "e", nil, "set `K=V` for every command; K alone copies the host's value")
 	flags.StringArrayVarP(&metadata, "metadata", "m", nil, "label the sandbox with `K=V`")
 	flags.StringArrayVarP(&uploads, "upload", "u", nil, "copy the file at `PATH`, or a folder's content, to the working folder")

@@ -43,6 +43,7 @@ func (t templateApp) buildTemplate() *cobra.Command {
 			return err
 		},
 	}
+	acceptYes(cmd)
 	flags := cmd.Flags()
 	flags.StringVar((*string)(&overrides.Mode), "build", string(template.Auto), "the `MODE`: dockerfile, steps, or auto for the Dockerfile if there is one")
 	flags.StringVarP(&overrides.Name, "alias", "a", "", "give the template this `NAME`")

@@ -24,7 +24,7 @@ const (
 // Seconds turns a caller's number into a timeout. 0 stays 0, for the caller to give its meaning.
 func Seconds(seconds float64) (time.Duration, error) {
 	if !(seconds >= 0 && seconds <= provider.MaxTimeout.Seconds()) {
-		return 0, provider.Invalid(fmt.Sprintf("a timeout of %g seconds is out of range", seconds), fmt.Sprintf("give 0 to %g", provider.MaxTimeout.Seconds()))
+		return 0, provider.Invalid(fmt.Sprintf("a timeout of %g seconds is out of range", seconds), fmt.Sprintf("give a positive number, at most %g", provider.MaxTimeout.Seconds()))
 	}
 	return time.Duration(seconds * float64(time.Second)), nil
 }
