@@ -14,12 +14,17 @@ import (
 // Code identifies a kind of failure to programs.
 type Code string
 
-// The codes that the seam itself uses. The first digit is the area.
+// The codes. The first digit is the area.
 const (
 	CodeUnknown     Code = "E0000"
+	CodeAuthOther   Code = "E1000"
 	CodeAuth        Code = "E1001"
+	CodeExpired     Code = "E1002"
+	CodeCredentials Code = "E1003"
 	CodeCreate      Code = "E2000"
 	CodeNoTemplate  Code = "E2001"
+	CodeQuota       Code = "E2002"
+	CodeRegion      Code = "E2003"
 	CodeBadTemplate Code = "E2004"
 	CodeAuthor      Code = "E2005"
 	CodeNoSandbox   Code = "E2009"
@@ -29,25 +34,40 @@ const (
 	CodeFile        Code = "E4000"
 	CodeNoFile      Code = "E4001"
 	CodePermission  Code = "E4002"
+	CodeNetwork     Code = "E5000"
 	CodeConnection  Code = "E5001"
 	CodeBuild       Code = "E7010"
 	CodePush        Code = "E7021"
+	CodeProvider    Code = "E8000"
 	CodeNoProvider  Code = "E8001"
 	CodeConfig      Code = "E8002"
 	CodeConflict    Code = "E8003"
 	CodeUnsupported Code = "E8004"
 	CodeMissing     Code = "E8005"
+	CodeInstall     Code = "E8010"
+	CodeIntegrity   Code = "E8011"
+	CodeTrust       Code = "E8012"
+	CodeVersion     Code = "E8013"
+	CodeManifest    Code = "E8014"
+	CodeProtocol    Code = "E8020"
+	CodeProcess     Code = "E8021"
+	CodeNoAnswer    Code = "E8022"
+	CodeMismatch    Code = "E8030"
 )
 
 // ExitStatus is the status with which a command reports the code.
 func (c Code) ExitStatus() int {
 	switch c {
-	case CodeConfig, CodeNoCommand:
+	case CodeConfig, CodeNoCommand, CodeTrust, CodeMismatch:
 		return 2
+	case CodeAuthOther, CodeAuth, CodeExpired, CodeCredentials:
+		return 3
 	case CodeNoTemplate, CodeNoSandbox, CodeNoFile, CodeNoProvider, CodeMissing:
 		return 4
-	case CodeTimeout:
+	case CodeTimeout, CodeNoAnswer:
 		return 5
+	case CodeQuota:
+		return 6
 	}
 	return 1
 }

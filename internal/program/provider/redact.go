@@ -1,0 +1,62 @@
+package provider
+
+import (
+	"cmp"
+	"errors"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// shortestSecret keeps a value such as "1" from blanking every digit.
+const shortestSecret = 4
+
+// Secrets are values that no message may show.
+type Secrets []string
+
+// SecretsOf picks the secret values from a provider's options.
+func SecretsOf(fields []Field, options Options) (secrets Secrets) {
+	for _, field := range fields {
+		if value := options[field.Key]; field.Secret && len(value) >= shortestSecret {
+			quoted := strconv.Quote(value)
+			secrets = append(secrets, value, quoted[1:len(quoted)-1], url.QueryEscape(value))
+		}
+	}
+	// One secret may be a part of another.
+	slices.SortFunc(secrets, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	return slices.Compact(secrets)
+}
+
+// Blank replaces each secret with ***.
+func (s Secrets) Blank(text string) string {
+	for _, secret := range s {
+		text = strings.ReplaceAll(text, secret, "***")
+	}
+	return text
+}
+
+// BlankError keeps an error's code and what it matches, but none of the text of its causes if that shows a secret.
+func (s Secrets) BlankError(err error) error {
+	if err == nil || !s.areIn(err) {
+		return err
+	}
+	coded := *Classify(err)
+	coded.Message, coded.Suggestion = s.Blank(coded.Message), s.Blank(coded.Suggestion)
+	coded.Cause = withheld{err}
+	return &coded
+}
+
+func (s Secrets) areIn(err error) bool {
+	for ; err != nil; err = errors.Unwrap(err) {
+		if text := err.Error(); s.Blank(text) != text {
+			return true
+		}
+	}
+	return false
+}
+
+type withheld struct{ cause error }
+
+func (withheld) Error() string          { return "(not shown, as it holds a secret)" }
+func (w withheld) Is(target error) bool { return errors.Is(w.cause, target) }
