@@ -26,16 +26,19 @@ func (g *guest) boot(config wire.Boot) (wire.Booted, error) {
 		return wire.Booted{}, fmt.Errorf("the Docker engine does not see the files in %s (%w); share that folder with its virtual machine, or use a local engine", config.Project, err)
 	}
 
-	var networkErr error
-	var network sync.WaitGroup
-	if !config.OwnNetwork {
-		network.Go(func() { networkErr = g.startNetwork() })
-	}
 	var booted wire.Booted
 	warn := func(consequence string, err error) {
 		if err != nil {
 			booted.Warnings = append(booted.Warnings, fmt.Sprintf("%s: %v", consequence, err))
 		}
+	}
+	if config.Unplug {
+		warn("only the cluster's NetworkPolicy keeps the sandbox off its network", unplug())
+	}
+	var networkErr error
+	var network sync.WaitGroup
+	if !config.OwnNetwork {
+		network.Go(func() { networkErr = g.startNetwork() })
 	}
 	warn("your user has no name in the sandbox", addAccount(config))
 	warn("some settings are missing in the sandbox", writeFiles(config.Files))

@@ -55,6 +55,8 @@ type Boot struct {
 	Launchers []string
 	// OwnNetwork is true when the container has a network of the engine's, and needs none from the guest.
 	OwnNetwork bool
+	// Unplug takes down the interfaces of a container that cannot be made without one.
+	Unplug bool `json:",omitempty"`
 	// Hosts are extra lines for /etc/hosts.
 	Hosts []string
 	// GuestCapabilities is the mask of capabilities that were added for the guest alone.

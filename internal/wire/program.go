@@ -8,6 +8,7 @@ const (
 	OpPause   Kind = 153
 	OpResume  Kind = 154
 	OpForward Kind = 155 // a port of the sandbox → the address on the host's loopback that leads there
+	OpAllow   Kind = 158 // the hosts of more registries
 )
 
 // SurroundingsMode makes the guest's binary print Surroundings as JSON.

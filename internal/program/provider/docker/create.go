@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
-	"os"
 	"slices"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -18,13 +15,9 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/program/baseimage"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 	"github.com/agentbox-cli/agentbox/internal/program/provider/local"
-	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/spec"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
-
-// bootAllowance keeps a short timeout from ending a guest before its supervisor has set the exact one.
-const bootAllowance = time.Minute
 
 func (b backend) Create(ctx context.Context, id string, request provider.CreateRequest) (local.Setup, error) {
 	facts, err := b.engine.Facts(ctx, b.state)
@@ -52,7 +45,7 @@ func (b backend) Create(ctx context.Context, id string, request provider.CreateR
 	}
 	lasting := engine.Lasting{
 		Name: container(id), Image: from.image, Labels: map[string]string{engine.LabelSandbox: id}, Guest: guest,
-		Args: []string{wire.LastingMode, bootAllowance.String()}, SecurityOptions: []string{"no-new-privileges:true"}, CPUs: setup.CPUs,
+		Args: []string{wire.LastingMode, local.BootAllowance.String()}, SecurityOptions: []string{"no-new-privileges:true"}, CPUs: setup.CPUs,
 	}
 	lasting.Capabilities, setup.Capabilities = spec.GuestCapabilities()
 	if facts.SELinux { // the guest's file has the label of the user's home
@@ -81,23 +74,12 @@ func (b backend) openNetwork(ctx context.Context, setup *local.Setup, base basei
 		}
 		return output, err
 	}
-	// No package manager is run from the project around the working directory, which a sandbox can write.
-	here, _ := os.Getwd()
-	around, _ := project.Find(here, b.state)
-	mirrors, hostErr := registry.Host{State: b.state, Project: cmp.Or(around.Root, b.state.Projects())}.Mirrors(ctx, base.Settings)
+	hostErr := setup.OpenNetwork(ctx, b.state, base, from.env)
 	hosts, imageErr := registry.InImage(b.state, from.image, base.Settings.Registries, inImage)
 	if err := errors.Join(hostErr, imageErr); err != nil && ctx.Err() == nil {
 		b.streams.Notice("%v", err)
 	}
-
-	setup.Policy = local.Policy{
-		Network: base.Settings.Network, Registries: slices.Concat(hosts, mirrors.Hosts), Authorities: cabundle.MissingFrom(b.state, from.image, inImage),
-	}
-	setup.Files = slices.Concat(mirrors.Files, from.manifest.Files())
-	env := map[string]string{"LANG": "C.UTF-8", "npm_config_globalconfig": base.Env["npm_config_globalconfig"]}
-	maps.Copy(env, mirrors.Variables)
-	maps.Copy(env, from.env)
-	for name, value := range env {
-		setup.Env = append(setup.Env, name+"="+value)
-	}
+	setup.Policy.Registries = slices.Concat(hosts, setup.Policy.Registries)
+	setup.Policy.Authorities = cabundle.MissingFrom(b.state, from.image, inImage)
+	setup.Files = slices.Concat(setup.Files, from.manifest.Files())
 }

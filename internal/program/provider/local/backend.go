@@ -33,6 +33,15 @@ type Backend interface {
 	Close() error
 }
 
+// Timekeeper is a Backend that ends a container by itself, whatever becomes of the guest and of this machine.
+type Timekeeper interface {
+	// EndAfter replaces the container's deadline with one no sooner than that long from now.
+	EndAfter(ctx context.Context, id string, left time.Duration) error
+}
+
+// BootAllowance keeps a short timeout from ending a guest before its supervisor has set the exact one.
+const BootAllowance = time.Minute
+
 // Connector reaches a back end.
 type Connector func(context.Context) (Backend, error)
 
@@ -47,6 +56,10 @@ type Setup struct {
 	Capabilities uint64
 	MemoryMB     int64
 	CPUs         float64
+	// Unplug is for a container that has a network interface.
+	Unplug bool
+	// Survey, unless nil, asks the started sandbox for more of Policy.Registries.
+	Survey func(ctx context.Context, box provider.Sandbox) []string
 	// Launch, unless nil, runs in the started sandbox before anybody gets it.
 	Launch func(ctx context.Context, box provider.Sandbox, lifetime time.Duration) error
 }

@@ -49,6 +49,11 @@ func (s *supervisor) adopt(ctx context.Context, from handOver) ([]string, error)
 	return booted.Warnings, s.runFor(ctx, from.Timeout)
 }
 
+func (s *supervisor) allow(_ context.Context, registries []string) (any, error) {
+	s.saved.Policy.Registries = append(s.saved.Policy.Registries, registries...)
+	return nil, errors.Join(s.gateway.Allow(registries...), s.saved.store(s.state))
+}
+
 // revive finds the sandbox as a dead supervisor left it, which may be halfway through a pause or a resume.
 func (s *supervisor) revive() (err error) {
 	ctx, cancel := context.WithTimeout(s.ctx, patience)

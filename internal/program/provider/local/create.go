@@ -2,6 +2,7 @@ package local
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"os"
 	"slices"
@@ -47,6 +48,10 @@ func (p *Provider) Create(ctx context.Context, request provider.CreateRequest) (
 }
 
 func (p *Provider) newSupervisor(id string) (*supervised.Sandbox, error) {
+	maker, err := p.maker()
+	if err != nil {
+		return nil, err
+	}
 	unlock, err := p.lock()
 	if err != nil {
 		return nil, err
@@ -55,7 +60,18 @@ func (p *Provider) newSupervisor(id string) (*supervised.Sandbox, error) {
 	if err := os.Mkdir(supervised.Folder(p.State, id), 0o700); err != nil {
 		return nil, err
 	}
+	if err := maker.Store(p.State, id); err != nil {
+		return nil, errors.Join(err, os.RemoveAll(supervised.Folder(p.State, id)))
+	}
 	return p.startSupervisor(id, Adopt)
+}
+
+func (p *Provider) maker() (maker supervised.Maker, err error) {
+	maker.Provider = p.Name
+	if p.Pin != nil {
+		maker.Options, err = p.Pin()
+	}
+	return maker, err
 }
 
 func (p *Provider) fill(ctx context.Context, box *supervised.Sandbox, request provider.CreateRequest) error {
@@ -86,6 +102,11 @@ func (p *Provider) fill(ctx context.Context, box *supervised.Sandbox, request pr
 	for _, warning := range warnings {
 		p.Streams.Notice("%s", ui.OneLine(warning))
 	}
+	if setup.Survey != nil && !request.Offline {
+		if err := box.Call(ctx, wire.OpAllow, setup.Survey(ctx, box), nil); err != nil {
+			return err
+		}
+	}
 	if setup.Launch != nil {
 		return setup.Launch(ctx, box, request.Timeout)
 	}
@@ -106,6 +127,6 @@ func newHandOver(id string, request provider.CreateRequest, setup Setup) handOve
 	}
 	return handOver{Saved: saved{Record: record, Policy: setup.Policy, Forwards: map[uint16]string{}}, Timeout: request.Timeout, Boot: wire.Boot{
 		User: wire.User{UID: 1000, GID: 1000, Name: "user", Home: "/home/user"}, AsRoot: true,
-		WorkDir: setup.WorkDir, Env: env, Files: setup.Files, GuestCapabilities: setup.Capabilities,
+		WorkDir: setup.WorkDir, Env: env, Files: setup.Files, GuestCapabilities: setup.Capabilities, Unplug: setup.Unplug,
 	}}
 }

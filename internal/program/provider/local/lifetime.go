@@ -22,10 +22,15 @@ func (s *supervisor) left() time.Duration {
 	return max(time.Until(s.saved.Record.Ends), time.Millisecond)
 }
 
-// runFor sets both clocks of a container that is not frozen: the guest's, and this one's, as a guest is not trusted.
+// runFor sets the clocks of a container that is not frozen: the guest's, and as a guest is not trusted, this one's and the back end's.
 func (s *supervisor) runFor(ctx context.Context, left time.Duration) error {
 	if s.link == nil {
 		if err := s.bridge(ctx); err != nil {
+			return err
+		}
+	}
+	if keeper, keeps := s.backend.(Timekeeper); keeps {
+		if err := keeper.EndAfter(ctx, s.id, left); err != nil {
 			return err
 		}
 	}

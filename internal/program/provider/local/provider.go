@@ -29,18 +29,23 @@ type Provider struct {
 	State   state.Dir
 	Streams ui.Streams
 	Reach   Connector
+	// Pin, unless nil, returns the options that lead a new sandbox's supervisors to this back end, from any shell.
+	Pin func() (provider.Options, error)
+	// Lacks are the features that the back end cannot have.
+	Lacks []provider.Feature
 
 	mutex   sync.Mutex
 	backend Backend
 }
 
 // Features implements provider.Provider.
-func (*Provider) Features() []provider.Feature {
-	return []provider.Feature{
+func (p *Provider) Features() []provider.Feature {
+	all := []provider.Feature{
 		provider.FeatureLifecycle, provider.FeatureTimeout, provider.FeaturePause, provider.FeatureExec, provider.FeatureStream,
 		provider.FeatureProcesses, provider.FeatureTerminal, provider.FeatureFiles, provider.FeatureWatch, provider.FeatureTransfer,
 		provider.FeaturePortURL, provider.FeatureCode,
 	}
+	return slices.DeleteFunc(all, func(feature provider.Feature) bool { return slices.Contains(p.Lacks, feature) })
 }
 
 // reach connects on first need, since only Create calls the back end from this process.
@@ -78,6 +83,11 @@ func (p *Provider) Connect(ctx context.Context, id string) (provider.Sandbox, er
 
 // connect tries again after a lost connection, as a supervisor may end just while it is asked.
 func (p *Provider) connect(ctx context.Context, id string) (box *supervised.Sandbox, record provider.Record, err error) {
+	if maker, found := supervised.MakerOf(p.State, id); found && maker.Provider != p.Name {
+		elsewhere := provider.NoSandbox(id)
+		elsewhere.Suggestion = fmt.Sprintf("provider %s has one: name it %[1]s:%s", maker.Provider, id)
+		return nil, record, elsewhere
+	}
 	bounded, cancel := context.WithTimeout(ctx, 2*patience)
 	defer cancel()
 	for range 3 {

@@ -99,6 +99,7 @@ func (s *supervisor) serve(conn net.Conn, isCreator bool) {
 	}
 	if isCreator {
 		handlers[wire.OpAdopt] = change(s, s.adopt)
+		handlers[wire.OpAllow] = change(s, s.allow)
 	}
 	s.clients.Go(func() {
 		go link.Serve(handlers)
