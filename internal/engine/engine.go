@@ -3,6 +3,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/docker/cli/cli/command"
+	"github.com/docker/cli/cli/context/docker"
 	"github.com/docker/cli/cli/flags"
 	"github.com/docker/compose/v2/pkg/progress"
 	"github.com/docker/docker/client"
@@ -27,45 +29,79 @@ const (
 
 // Engine is a connection to Docker, or to something that speaks its API.
 type Engine struct {
-	cli *command.DockerCli
-	api client.APIClient
+	cli  *command.DockerCli
+	api  client.APIClient
+	host string
+	// ssh is nil unless the host is an ssh:// one.
+	ssh *sshDialer
 }
 
+// Target names an engine as the docker command's --host and --context do. Both may be empty.
+type Target struct{ Host, Context string }
+
 // Connect reaches the engine that the docker command would, contexts included.
-func Connect(ctx context.Context) (*Engine, error) {
+func Connect(ctx context.Context) (*Engine, error) { return Target{}.Connect(ctx) }
+
+// Connect reaches the target.
+func (t Target) Connect(ctx context.Context) (*Engine, error) {
 	cli, err := command.NewDockerCli(command.WithBaseContext(ctx), command.WithCombinedStreams(io.Discard))
 	if err != nil {
 		return nil, err
 	}
-	options := flags.NewClientOptions()
-	// The flags' defaults are what reads DOCKER_TLS_VERIFY and DOCKER_CERT_PATH.
-	defaults := pflag.NewFlagSet("docker", pflag.ContinueOnError)
-	options.InstallFlags(defaults)
-	options.SetDefaultOptions(defaults)
-
-	var api client.APIClient
-	err = cli.Initialize(options)
-	if err == nil {
-		api, err = command.NewAPIClientFromFlags(options, cli.ConfigFile())
-	}
-	if err != nil {
+	e := &Engine{cli: cli}
+	if err := e.choose(t); err != nil {
 		return nil, fmt.Errorf("cannot tell which Docker engine to use: %w; check DOCKER_HOST and `docker context ls`", err)
 	}
 	// Compose logs advice that is meant for its own command line.
 	logrus.SetOutput(io.Discard)
 	progress.Mode = progress.ModeQuiet
 
-	ping, err := api.Ping(ctx)
-	if err != nil {
-		return nil, unreachable(api.DaemonHost(), err)
+	ping, err := e.api.Ping(ctx)
+	if err == nil {
+		e.api.NegotiateAPIVersionPing(ping)
+		err = e.adaptToPodman(ctx)
 	}
-	api.NegotiateAPIVersionPing(ping)
-	e := &Engine{cli: cli, api: api}
-	if err := e.adaptToPodman(ctx); err != nil {
-		return nil, unreachable(api.DaemonHost(), err)
+	if err != nil {
+		_ = e.Close()
+		return nil, cmp.Or(e.ssh.explain(e.host), unreachable(e.host, err))
 	}
 	return e, command.WithAPIClient(e.api)(cli)
 }
+
+// choose makes the client, and sends nothing.
+func (e *Engine) choose(target Target) error {
+	options := flags.NewClientOptions()
+	// The flags' defaults are what reads DOCKER_TLS_VERIFY and DOCKER_CERT_PATH.
+	defaults := pflag.NewFlagSet("docker", pflag.ContinueOnError)
+	options.InstallFlags(defaults)
+	options.SetDefaultOptions(defaults)
+	if options.Context = target.Context; target.Host != "" {
+		options.Hosts = []string{target.Host}
+	}
+	if err := e.cli.Initialize(options); err != nil {
+		return err
+	}
+	chosen, err := e.cli.ContextStore().GetMetadata(e.cli.CurrentContext())
+	if err != nil {
+		return err
+	}
+	endpoint, err := docker.EndpointFromContext(chosen)
+	if err != nil {
+		return err
+	}
+	if e.host = endpoint.Host; !strings.HasPrefix(e.host, "ssh://") {
+		e.api, err = command.NewAPIClientFromFlags(options, e.cli.ConfigFile())
+	} else if e.ssh, err = newSSHDialer(e.host); err == nil {
+		e.api, err = e.ssh.client()
+	}
+	return err
+}
+
+// Endpoint tells one engine from another.
+func (e *Engine) Endpoint() string { return e.host }
+
+// mayShareFiles is false where a path would name another machine's file.
+func (e *Engine) mayShareFiles() bool { return strings.HasPrefix(e.host, "unix://") }
 
 func unreachable(host string, err error) error {
 	switch {

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -84,11 +83,9 @@ func (e *Engine) AskFacts(ctx context.Context) (Facts, error) {
 		system.Info
 		Rootless bool // Podman 4 does not list it as a security option
 	}
-	described, err := e.request(ctx, http.MethodGet, "/info", http.Header{})
+	_, described, err := e.get(ctx, "/info")
 	if err == nil {
-		defer described.Close()
-		defer context.AfterFunc(ctx, func() { _ = described.Close() })()
-		err = json.NewDecoder(described.response.Body).Decode(&info)
+		err = json.Unmarshal(described, &info)
 	}
 	if err != nil {
 		return Facts{}, fmt.Errorf("the Docker engine did not describe itself: %w", err)

@@ -15,6 +15,10 @@ import (
 // LabelSandbox holds the id of a program's sandbox.
 const LabelSandbox = "agentbox.sandbox"
 
+// PinnedGuest is the guest once more. A sandbox's root can move the folders above wire.GuestPath
+// and put a program of its own there, but nothing can move a mount in /dev.
+const PinnedGuest = "/dev/guest"
+
 // Lasting is the container of a program's sandbox. Limits of 0 are none.
 type Lasting struct {
 	Name, Image string
@@ -28,18 +32,33 @@ type Lasting struct {
 }
 
 // CreateLasting creates a container with no network, which is removed when its guest ends.
+// An engine that does not see this machine's files is sent the guest.
 func (e *Engine) CreateLasting(ctx context.Context, l Lasting) error {
 	config := &container.Config{
 		Image: l.Image, Entrypoint: []string{wire.GuestPath}, Cmd: l.Args, User: "0:0", WorkingDir: "/", Hostname: "agentbox", Labels: l.Labels,
 	}
 	host := &container.HostConfig{
 		NetworkMode: "none", CapDrop: []string{"ALL"}, CapAdd: l.Capabilities, SecurityOpt: l.SecurityOptions,
-		Mounts:    []mount.Mount{{Type: mount.TypeBind, Source: l.Guest, Target: wire.GuestPath, ReadOnly: true}},
 		Resources: container.Resources{NanoCPUs: int64(l.CPUs * 1e9), Memory: l.Memory, PidsLimit: &l.Processes},
 	}
 	forGuest(config, host)
-	// A cancelled call would still create the container, after its removal.
-	if _, err := e.api.ContainerCreate(context.WithoutCancel(ctx), config, host, nil, nil, l.Name); err != nil {
+	create := func(guest string) error {
+		host.Binds, host.Mounts = nil, []mount.Mount{
+			{Type: mount.TypeBind, Source: guest, Target: wire.GuestPath, ReadOnly: true},
+			{Type: mount.TypeBind, Source: guest, Target: PinnedGuest, ReadOnly: true},
+		}
+		// A cancelled call would still create the container, after its removal.
+		_, err := e.api.ContainerCreate(context.WithoutCancel(ctx), config, host, nil, nil, l.Name)
+		return err
+	}
+	var err error
+	if e.mayShareFiles() {
+		err = create(l.Guest)
+	}
+	if !e.mayShareFiles() || lacksSource(err) {
+		err = e.withSentGuest(ctx, l, create)
+	}
+	if err != nil {
 		return fmt.Errorf("cannot create the sandbox: %w; check its image and its limits", err)
 	}
 	return nil
@@ -68,9 +87,6 @@ func (e *Engine) Liveness(ctx context.Context, id string) (alive, paused bool, e
 	}
 	return inspected.State.Running || inspected.State.Paused, inspected.State.Paused, nil
 }
-
-// Endpoint tells one engine from another.
-func (e *Engine) Endpoint() string { return e.cli.DockerEndpoint().Host }
 
 // LacksProgram reports whether RunOnce failed because the image has no such program.
 func LacksProgram(err error) bool {

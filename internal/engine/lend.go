@@ -14,6 +14,9 @@ import (
 // Lend runs the helper of wire.OpBorrow. The engine's own copy is not used, as it
 // works on a running container's files with the rights of the host's root.
 func (e *Engine) Lend(ctx context.Context, id, socket string, loan wire.Loan) error {
+	if !e.mayShareFiles() {
+		return errors.ErrUnsupported
+	}
 	sandbox, err := e.api.ContainerInspect(ctx, id)
 	if err != nil {
 		return err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -25,14 +24,11 @@ func isPodman(api client.APIClient) bool {
 }
 
 func (e *Engine) adaptToPodman(ctx context.Context) error {
-	pong, err := e.request(ctx, http.MethodGet, "/_ping", http.Header{})
-	if err != nil {
-		return err
-	}
-	if pong.response.Header.Get("Libpod-Api-Version") != "" {
+	pong, _, err := e.get(ctx, "/_ping")
+	if pong.Get("Libpod-Api-Version") != "" {
 		e.api = podmanClient{e.api}
 	}
-	return pong.Close()
+	return err
 }
 
 func (c podmanClient) ContainerCreate(ctx context.Context, config *container.Config, host *container.HostConfig,

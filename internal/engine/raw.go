@@ -13,6 +13,12 @@ import (
 	"strings"
 )
 
+const (
+	// anyOrigin stands for the engine in the URLs of connections that we dial. Nothing resolves it.
+	anyOrigin = "http://docker"
+	maxAnswer = 4 << 20
+)
+
 // answer is a successful response, and the connection that it came on.
 type answer struct {
 	net.Conn
@@ -21,10 +27,40 @@ type answer struct {
 	response *http.Response
 }
 
+// get is request for an answer that ends. Over ssh it uses the client's connection, as a new one is another login.
+func (e *Engine) get(ctx context.Context, path string) (_ http.Header, body []byte, err error) {
+	var response *http.Response
+	if e.ssh != nil {
+		var request *http.Request
+		if request, err = http.NewRequestWithContext(ctx, http.MethodGet, e.url(path), nil); err != nil {
+			return nil, nil, err
+		}
+		if response, err = e.api.HTTPClient().Do(request); err != nil {
+			return nil, nil, err
+		}
+		defer response.Body.Close()
+		if response.StatusCode >= http.StatusMultipleChoices {
+			return nil, nil, refusal(response)
+		}
+	} else {
+		answered, err := e.request(ctx, http.MethodGet, path, http.Header{})
+		if err != nil {
+			return nil, nil, err
+		}
+		defer answered.Close()
+		defer context.AfterFunc(ctx, func() { _ = answered.Close() })()
+		response = answered.response
+	}
+	body, err = io.ReadAll(io.LimitReader(response.Body, maxAnswer))
+	return response.Header, body, err
+}
+
+func (e *Engine) url(path string) string { return anyOrigin + "/v" + e.api.ClientVersion() + path }
+
 // request calls the API without the client, which drops what Podman adds:
 // fields of its own, and the reason for refusing an attach.
 func (e *Engine) request(ctx context.Context, method, path string, header http.Header) (_ answer, err error) {
-	request, err := http.NewRequestWithContext(ctx, method, "http://docker/v"+e.api.ClientVersion()+path, nil)
+	request, err := http.NewRequestWithContext(ctx, method, e.url(path), nil)
 	if err != nil {
 		return answer{}, err
 	}

@@ -59,7 +59,7 @@ func (b backend) Attach(ctx context.Context, id string) (net.Conn, error) {
 }
 
 func (b backend) Bridge(ctx context.Context, id string) (net.Conn, error) {
-	return b.engine.Exec(ctx, container(id), wire.GuestPath, wire.BridgeMode)
+	return b.engine.Exec(ctx, container(id), engine.PinnedGuest, wire.BridgeMode)
 }
 
 func (b backend) Status(ctx context.Context, id string) (provider.Status, error) {

@@ -1,0 +1,161 @@
+package e2e
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"os/user"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/agentbox-cli/agentbox/e2e/harness"
+)
+
+// farEngine is an engine behind a real sshd, on which none of the user's paths exist.
+type farEngine struct {
+	// Project has no engine but this one, which it has not chosen yet.
+	*harness.Project
+	// host reaches it through ssh, and socket without.
+	host, socket string
+	logins       *atomic.Int32
+}
+
+// newFarEngine gives ssh and sshd files of their own, since they find the usual ones through passwd and not HOME.
+func newFarEngine(t *testing.T, presets ...string) farEngine {
+	who := harness.DefaultUser()
+	if harness.IsRoot() {
+		who = harness.User{UID: 65534, GID: 65534, NoDocker: true} // ssh needs a user with a name
+		require.NoError(t, os.MkdirAll("/run/sshd", 0o755))
+	}
+	p := harness.NewAs(t, who).Init(presets...)
+	blind := throughRelay(t, p, strings.NewReplacer(), strings.NewReplacer(`"Source":"`+p.Scratch, `"Source":"/far`+p.Scratch))
+	far := farEngine{socket: blind.Host("printenv", "DOCKER_HOST").OK(), logins: new(atomic.Int32)}
+
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	account, err := user.Current()
+	require.NoError(t, err)
+	ssh, err := exec.LookPath("ssh")
+	require.NoError(t, err)
+	dir := p.Path("~/ssh")
+	p.Write("~/ssh/bin/ssh", fmt.Sprintf("#!/bin/sh\nexec %s -F %s/config \"$@\"\n", ssh, dir))
+	p.Write("~/ssh/config", fmt.Sprintf("IdentityFile %[1]s/key\nIdentityAgent none\nUserKnownHostsFile %[1]s/known\nGlobalKnownHostsFile /dev/null\n"+
+		"HostKeyAlias far\nKexAlgorithms curve25519-sha256\n", dir))
+	p.Write("~/ssh/sshd_config", fmt.Sprintf("HostKey %[1]s/host\nAuthorizedKeysFile %[1]s/key.pub\nAuthenticationMethods publickey\nStrictModes no\n"+
+		"PermitUserRC no\nDisableForwarding yes\nForceCommand %[1]s/login\n", dir))
+	p.Write("~/ssh/login", fmt.Sprintf("#!/bin/sh\nexec env -i HOME=%s PATH='%s' /bin/sh -c \"$SSH_ORIGINAL_COMMAND\"\n", p.Scratch, os.Getenv("PATH")))
+	p.In("~/ssh").HostSh(`for key in key host; do ssh-keygen -q -t ed25519 -N '' -f $key; done; echo "far $(cat host.pub)" > known`).OK()
+
+	sshd, _ := exec.LookPath("sshd")
+	go func() {
+		for {
+			conn, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			far.logins.Add(1)
+			socket, _ := conn.(*net.TCPConn).File()
+			server := exec.Command(cmp.Or(sshd, "/usr/sbin/sshd"), "-i", "-e", "-f", dir+"/sshd_config", "-o", "SetEnv=HOME="+p.Scratch)
+			server.Stdin, server.Stdout = socket, socket
+			if server.Start() == nil {
+				go func() { _ = server.Wait() }()
+			}
+			_, _ = socket.Close(), conn.Close()
+		}
+	}()
+	far.host = "ssh://" + account.Username + "@" + listener.Addr().String() + strings.TrimPrefix(far.socket, "unix://")
+	far.Project = p.WithEnv("PATH="+dir+"/bin:"+p.Host("printenv", "PATH").OK(), "DOCKER_HOST=unix://"+p.Path("~/no-engine"))
+	return far
+}
+
+func TestSandboxOnAnEngineBehindSSH(t *testing.T) {
+	t.Parallel()
+	far := newFarEngine(t, harness.AllPresets)
+	p := far.WithEnv("DOCKER_HOST=" + far.host)
+	b := createProgramBox(p)
+	assert.Equal(t, "hi\n", programBox{p.WithStdin("hi\n"), b.id}.sh("cat").Stdout)
+
+	sentAt := b.sh("stat -c %i.%Z /dev/guest").OK()
+	before := far.logins.Load()
+	second := createProgramBox(p)
+	assert.LessOrEqual(t, far.logins.Load()-before, int32(4), "logins for one create")
+	assert.Equal(t, sentAt, second.sh("stat -c %i.%Z /dev/guest").OK(), "the guest is sent once")
+	second.do("kill").OK()
+	assertProgramGone(t, second)
+
+	large := strings.Repeat("0123456789abcdef", 4<<20) // a local engine would borrow it
+	p.Write("large", large)
+	b.do("upload", "large").OK()
+	assert.Equal(t, fmt.Sprintf("%x  large", sha256.Sum256([]byte(large))), b.sh("sha256sum large").OK())
+
+	b.do("exec", "--background", "--", "echo served > index.html; exec python3 -m http.server 8000").OK()
+	url := b.do("url", "8000").OK()
+	b.sh("chmod 0 /dev/guest").Fails("Read-only")
+	b.sh(`mv /opt/agentbox /opt/moved && mkdir /opt/agentbox && cp /bin/false /opt/agentbox/guest`).OK()
+	killProgramSupervisor(t, b)
+	assert.Equal(t, "again", b.sh("echo again").OK())
+	harness.Eventually(t, "the server answers at its old address", func() bool { return programGet(url) == "served\n" })
+	if harness.HasCgroups(t) {
+		b.do("pause").OK()
+		assert.Equal(t, "paused", harness.Docker(t, "inspect", "--format", "{{.State.Status}}", "agentbox-"+b.id))
+		b.do("resume").OK()
+	}
+	b.do("kill").OK()
+	assertProgramGone(t, b)
+}
+
+func TestSSHContextServesTemplatesButNoProject(t *testing.T) {
+	t.Parallel()
+	far := newFarEngine(t)
+	p := far.WithEnv("DOCKER_HOST")
+	p.Host("docker", "context", "create", "far", "--docker", "host="+far.host).OK()
+	p = withTemplates(t, p.WithEnv("DOCKER_CONTEXT=far"))
+
+	p.Run("touch", "ran").Fails("does not see") // field case 10
+	assert.False(t, p.Exists("ran"))
+
+	p.Write("web/Dockerfile", "FROM debian:13-slim\nCOPY note /note\n")
+	p.Write("web/note", "from here")
+	p.Write("web/template.yaml", "name: web\n")
+	p.Agentbox("template", "build", "web").OK()
+	b := createProgramBox(p, "-T", "web")
+	assert.Equal(t, "from here", b.sh("cat /note").OK())
+	b.do("kill").OK()
+}
+
+// A forwarded socket looks local.
+func TestSandboxOnASocketThatDoesNotSeeOurFiles(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t)
+	b := createProgramBox(throughRelay(t, p, strings.NewReplacer(), strings.NewReplacer(`"Source":"`+p.Scratch, `"Source":"/far`+p.Scratch)), "-T", "debian:13-slim")
+	assert.Equal(t, "hi", b.sh("echo hi").OK())
+	b.do("kill").OK()
+}
+
+func TestFailureOfSSHReachesTheUser(t *testing.T) {
+	t.Parallel()
+	far := newFarEngine(t)
+	far.Write("~/ask", "#!/bin/sh\ntouch \"$HOME/asked\"\n")
+	p := far.WithEnv("SSH_ASKPASS="+far.Path("~/ask"), "SSH_ASKPASS_REQUIRE=force")
+	fails := func(host string, phrases ...string) {
+		t.Helper()
+		p.WithEnv("DOCKER_HOST="+host).Agentbox("sandbox", "create", "-T", "debian:13-slim").Fails(append(phrases, host)...)
+	}
+	fails(far.host+"-stopped", "check that Docker runs there")
+	p.Write("~/ssh/login", "#!/bin/sh\nPATH=/nowhere exec /bin/sh -c \"$SSH_ORIGINAL_COMMAND\"\n")
+	fails(far.host, "not found", "install Docker there")
+	p.Write("~/ssh/key.pub", "")
+	fails(far.host, "Permission denied (publickey)", "ssh-agent")
+	p.Write("~/ssh/known", "")
+	fails(far.host, "Host key verification failed", "log in once")
+	assert.False(t, p.Exists("~/asked"))
+	assert.Empty(t, p.ProgramSandboxes())
+}
