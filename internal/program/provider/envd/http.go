@@ -1,0 +1,109 @@
+package envd
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/agentbox-cli/agentbox/internal/program/e2bwire"
+	"github.com/agentbox-cli/agentbox/internal/ui"
+)
+
+// This file is what the calls to envd share with those to the REST API.
+
+const (
+	// maxReply is enough for a list of about 200,000 files.
+	maxReply   = 64 << 20
+	maxMessage = 500
+)
+
+// ErrSilent is the cause with which to end a call that gets no answer.
+var ErrSilent = errors.New("it does not answer")
+
+// NewHTTP returns a client that follows no redirect, since its requests carry credentials.
+// Unless through is empty, all connections go to that host:port, whatever host a request names.
+func NewHTTP(through string) *http.Client {
+	dialer := &net.Dialer{Timeout: 15 * time.Second}
+	transport := &http.Transport{
+		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, TLSHandshakeTimeout: dialer.Timeout, MaxIdleConnsPerHost: 8, IdleConnTimeout: 30 * time.Second,
+		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			return dialer.DialContext(ctx, network, cmp.Or(through, address))
+		},
+	}
+	if through != "" {
+		transport.Proxy = nil
+	}
+	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+}
+
+// ReadJSON reads a whole reply. value may be nil.
+func ReadJSON(body io.Reader, value any) error {
+	data, err := io.ReadAll(io.LimitReader(body, maxReply+1))
+	switch {
+	case len(data) > maxReply:
+		return fmt.Errorf("its reply is longer than the limit of %d MiB", maxReply>>20)
+	case err != nil || value == nil:
+		return err
+	}
+	return parse(data, value)
+}
+
+func parse(data []byte, value any) error {
+	if err := json.Unmarshal(data, value); err != nil {
+		return fmt.Errorf("its reply is not the JSON that was expected (%w)", err)
+	}
+	return nil
+}
+
+// Refusal is a reply that is no success.
+type Refusal struct {
+	Status int
+	// Code is set if the reply is a failure of Connect.
+	Code e2bwire.Code
+	// Message is fit to print.
+	Message string
+}
+
+// ReadRefusal takes the forms of the REST API and of Connect, and a proxy's plain text.
+func ReadRefusal(reply *http.Response) Refusal {
+	data, _ := io.ReadAll(io.LimitReader(reply.Body, 64<<10)) // the status is enough
+	var body struct {
+		Code    any
+		Message string
+	}
+	if json.Unmarshal(data, &body) != nil && !strings.Contains(reply.Header.Get("Content-Type"), "html") {
+		body.Message = string(data)
+	}
+	if reply.StatusCode < http.StatusBadRequest {
+		body.Message = "a redirect, which is not followed"
+	}
+	code, _ := body.Code.(string)
+	message := printable(body.Message, reply.Request.Header.Get(e2bwire.HeaderAPIKey), reply.Request.Header.Get(e2bwire.HeaderAccessToken))
+	return Refusal{Status: reply.StatusCode, Code: e2bwire.Code(code), Message: cmp.Or(message, fmt.Sprint("HTTP status ", reply.StatusCode))}
+}
+
+// printable blanks secrets before it shortens, which could leave a part of one.
+func printable(message string, secrets ...string) string {
+	for _, secret := range secrets {
+		if secret != "" {
+			message = strings.ReplaceAll(message, secret, "***")
+		}
+	}
+	return fmt.Sprintf("%.*s", maxMessage, ui.OneLine(strings.TrimSpace(message)))
+}
+
+// Reason is why a request failed, without its URL.
+func Reason(err error) string {
+	if failed := new(url.Error); errors.As(err, &failed) {
+		err = failed.Err
+	}
+	return printable(err.Error())
+}
