@@ -10,6 +10,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/program/httpapi"
 	"github.com/agentbox-cli/agentbox/internal/program/operate"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
+	"github.com/agentbox-cli/agentbox/internal/program/providers"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
@@ -32,7 +33,8 @@ type engineFlags struct {
 	idle float64
 }
 
-func (f *engineFlags) bind(cmd *cobra.Command) *cobra.Command {
+func (f *engineFlags) bind(b *boxApp, cmd *cobra.Command) *cobra.Command {
+	b.bindProvider(cmd)
 	cmd.Flags().Uint16Var(&f.port, "port", 0, "listen on port `N` (default: that of the last time, or any free one)")
 	cmd.Flags().Float64Var(&f.idle, "idle-timeout", httpapi.DefaultIdleTimeout.Seconds(), "exit after this many `SECONDS` with no request open; 0 means never")
 	return cmd
@@ -40,21 +42,21 @@ func (f *engineFlags) bind(cmd *cobra.Command) *cobra.Command {
 
 func (b *boxApp) engineServeCommand() *cobra.Command {
 	var flags engineFlags
-	return flags.bind(&cobra.Command{
+	return flags.bind(b, &cobra.Command{
 		Use: "serve", Short: "Run the engine in the foreground, on 127.0.0.1", Example: "  agentbox engine serve --port 8700 --idle-timeout 0", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			idle, err := operate.Seconds(flags.idle)
 			if err != nil {
 				return err
 			}
-			return httpapi.Serve(cmd.Context(), b.state, b.out.Chatter(b.Streams), int(flags.port), idle)
+			return httpapi.Serve(cmd.Context(), b.host(b.Streams), b.choice, int(flags.port), idle)
 		},
 	})
 }
 
 func (b *boxApp) engineEnvCommand() *cobra.Command {
 	var flags engineFlags
-	return flags.bind(&cobra.Command{
+	return flags.bind(b, &cobra.Command{
 		Use: "env", Short: "Start the engine if need be, and print the variables for E2B's SDKs", Example: "  eval \"$(agentbox engine env)\"", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if _, err := operate.Seconds(flags.idle); err != nil {
@@ -62,9 +64,20 @@ func (b *boxApp) engineEnvCommand() *cobra.Command {
 			}
 			server := httpapi.Server(b.state)
 			_, wasRunning, _ := server.Status() // Start reports the same failure
-			engine, err := server.Start(cmd.Context(), []string{"engine", "serve", fmt.Sprint("--port=", flags.port), fmt.Sprint("--idle-timeout=", flags.idle)})
+			wanted, err := providers.NewSwitchboard(b.host(b.Streams), b.choice).Usual()
 			if err != nil {
 				return err
+			}
+			args := []string{"engine", "serve", fmt.Sprint("--port=", flags.port), fmt.Sprint("--idle-timeout=", flags.idle)}
+			engine, err := server.Start(cmd.Context(), append(args, b.providerArgs()...))
+			if err != nil {
+				return err
+			}
+			if engine.Provider != wanted || wasRunning && len(b.choice.Options) > 0 {
+				return &provider.Error{
+					Code: provider.CodeMismatch, Message: "the engine is running already, for the provider " + engine.Provider + " and with the options that it had then",
+					Suggestion: "run `agentbox engine stop` first, which keeps its sandboxes",
+				}
 			}
 			if flags.port != 0 && int(flags.port) != engine.Port {
 				return provider.Invalid(fmt.Sprint("the engine is running already, on port ", engine.Port), "leave --port out, or run `agentbox engine stop` first")
@@ -91,8 +104,8 @@ func (b *boxApp) engineStatusCommand() *cobra.Command {
 				return err
 			}
 			if running {
-				shown := map[string]any{"running": true, "url": engine.URL(), "host": engine.Host, "port": engine.Port, "pid": engine.PID}
-				return b.details(shown, "URL", engine.URL(), "PID", engine.PID)
+				shown := map[string]any{"running": true, "url": engine.URL(), "host": engine.Host, "port": engine.Port, "pid": engine.PID, "provider": engine.Provider}
+				return b.details(shown, "URL", engine.URL(), "PID", engine.PID, "Provider", engine.Provider)
 			}
 			if err := b.done(map[string]bool{"running": false}, "the engine is not running; `agentbox engine env` starts it"); err != nil {
 				return err

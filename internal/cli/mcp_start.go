@@ -62,6 +62,7 @@ func (m mcpApp) startCommand() *cobra.Command {
 	flags.StringVar(&host, "host", "127.0.0.1", "the `ADDRESS` to listen on, which must be the loopback")
 	flags.IntVar(&options.Port, "port", userconfig.DefaultMCPPort, "listen on `PORT`; 0 takes a free one")
 	flags.StringVar(&options.Token, "auth-token", "", "require this bearer `TOKEN`, in place of a new random one")
+	m.bindProvider(cmd)
 	return cmd
 }
 
@@ -69,12 +70,12 @@ func (m mcpApp) serve(ctx context.Context, defaults provider.CreateRequest, run 
 	// A client that has gone must not end the process before its sandboxes are killed.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	// Stdin and stdout may be the protocol's.
-	p, err := providers.Open(ctx, m.state, m.out.Chatter(ui.Streams{Out: m.Err, Err: m.Err}), "")
-	if err != nil {
+	board := providers.NewSwitchboard(m.host(ui.Streams{Out: m.Err, Err: m.Err}), m.choice)
+	defer board.Close()
+	if _, err := board.Open(ctx, providers.Choice{}); err != nil {
 		return err
 	}
-	defer p.Close()
-	server := mcpserver.New(ctx, p, defaults)
+	server := mcpserver.New(ctx, board, defaults)
 	defer server.Close()
 	return run(server)
 }
@@ -93,7 +94,7 @@ func (m mcpApp) startDetached(ctx context.Context, defaults provider.CreateReque
 		return &provider.Error{Code: provider.CodeConflict, Message: "the MCP server is running already, at " + record.URL() + mcpserver.Path, Suggestion: "`agentbox mcp stop` ends it"}
 	}
 	args := []string{"mcp", "start", "--http", "--port", strconv.Itoa(options.Port), "--template", defaults.Template, "--timeout", fmt.Sprint(defaults.Timeout.Seconds())}
-	record, err := m.server.Start(ctx, args, userconfig.Variable(userconfig.MCPToken)+"="+options.Token)
+	record, err := m.server.Start(ctx, append(args, m.providerArgs()...), userconfig.Variable(userconfig.MCPToken)+"="+options.Token)
 	if err != nil {
 		return err
 	}

@@ -21,8 +21,9 @@ func init() { register(sandboxCommand) }
 // boxApp is what the commands below `sandbox` share.
 type boxApp struct {
 	*app
-	out      *console.Flags
-	provider string
+	out *console.Flags
+	// choice is what --provider and --opt say.
+	choice providers.Choice
 }
 
 func sandboxCommand(app *app) *cobra.Command {
@@ -33,7 +34,7 @@ func sandboxCommand(app *app) *cobra.Command {
 		GroupID: groupSandbox,
 	}
 	b := &boxApp{app: app, out: programFlags(cmd)}
-	cmd.PersistentFlags().StringVar(&b.provider, "provider", "", "the `ID` of the back end (default "+providers.Default+")")
+	b.bindProvider(cmd)
 	cmd.AddCommand(
 		b.createCommand(), b.listCommand(), b.infoCommand(), b.killCommand(), b.execCommand(), b.connectCommand(),
 		b.uploadCommand(), b.downloadCommand(), b.filesCommand(), b.processCommand(), b.systemCommand(),
@@ -42,32 +43,34 @@ func sandboxCommand(app *app) *cobra.Command {
 	return cmd
 }
 
-func (b *boxApp) withProvider(ctx context.Context, use func(provider.Provider) error) error {
-	p, err := providers.Open(ctx, b.state, b.out.Chatter(b.Streams), b.provider)
-	if err != nil {
-		return err
-	}
-	defer p.Close()
-	return use(p)
+// withProviders starts only those that use asks for, and ends them afterwards.
+func (b *boxApp) withProviders(use func(*providers.Switchboard) error) error {
+	board := providers.NewSwitchboard(b.host(b.Streams), b.choice)
+	defer board.Close()
+	return use(board)
 }
 
 // withSandbox finds a program's sandbox by its id, or else a project's by the start of its name or id.
-func (b *boxApp) withSandbox(ctx context.Context, id string, use func(provider.Sandbox) error) error {
-	return b.withProvider(ctx, func(p provider.Provider) error {
-		box, err := p.Connect(ctx, id)
-		if isNoSandbox(err) {
-			// What the guards have to say is shown even under --quiet.
-			box, err = supervised.JoinProject(ctx, b.state, id, b.Streams)
-		}
-		if err != nil {
-			return err
-		}
-		defer box.Close()
-		if err = use(box); ctx.Err() != nil && wire.IsLost(err) { // Ctrl-C cut the call off
-			return ctx.Err()
-		}
+func (b *boxApp) withSandbox(ctx context.Context, board *providers.Switchboard, id string, use func(provider.Sandbox) error) error {
+	opened, id, err := board.Route(ctx, b.choice, id)
+	if err != nil {
 		return err
-	})
+	}
+	box, err := opened.Connect(ctx, id)
+	if isNoSandbox(err) && opened.ID == providers.Docker {
+		// What the guards have to say is shown even under --quiet.
+		if project, joinErr := supervised.JoinProject(ctx, b.state, id, b.Streams); !isNoSandbox(joinErr) {
+			box, err = project, joinErr
+		}
+	}
+	if err != nil {
+		return err
+	}
+	defer box.Close()
+	if err = use(box); ctx.Err() != nil && wire.IsLost(err) { // Ctrl-C cut the call off
+		return ctx.Err()
+	}
+	return err
 }
 
 func isNoSandbox(err error) bool {
@@ -78,7 +81,9 @@ func isNoSandbox(err error) bool {
 func (b *boxApp) onSandbox(cmd *cobra.Command, run func(ctx context.Context, box provider.Sandbox, args []string) error) *cobra.Command {
 	cmd.ValidArgsFunction = b.completeSandboxes
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return b.withSandbox(cmd.Context(), args[0], func(box provider.Sandbox) error { return run(cmd.Context(), box, args[1:]) })
+		return b.withProviders(func(board *providers.Switchboard) error {
+			return b.withSandbox(cmd.Context(), board, args[0], func(box provider.Sandbox) error { return run(cmd.Context(), box, args[1:]) })
+		})
 	}
 	return cmd
 }

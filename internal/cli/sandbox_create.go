@@ -13,6 +13,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/client/session"
 	"github.com/agentbox-cli/agentbox/internal/program/operate"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
+	"github.com/agentbox-cli/agentbox/internal/program/providers"
 )
 
 func (b *boxApp) createCommand() *cobra.Command {
@@ -53,7 +54,7 @@ func (b *boxApp) createCommand() *cobra.Command {
 				ctx, cancel = context.WithTimeout(ctx, limit)
 				defer cancel()
 			}
-			return b.withProvider(ctx, func(p provider.Provider) error { return b.create(ctx, p, request, uploads) })
+			return b.withProviders(func(board *providers.Switchboard) error { return b.create(ctx, board, request, uploads) })
 		},
 	}
 	flags := cmd.Flags()
@@ -71,9 +72,9 @@ func (b *boxApp) createCommand() *cobra.Command {
 	return cmd
 }
 
-func (b *boxApp) create(ctx context.Context, p provider.Provider, request provider.CreateRequest, uploads []string) error {
+func (b *boxApp) create(ctx context.Context, board *providers.Switchboard, request provider.CreateRequest, uploads []string) error {
 	began := time.Now()
-	box, err := p.Create(ctx, request)
+	box, err := board.Create(ctx, request)
 	if err != nil {
 		return err
 	}
@@ -87,7 +88,7 @@ func (b *boxApp) create(ctx context.Context, p provider.Provider, request provid
 		}
 	}
 	if err == nil {
-		err = b.printID(ctx, box)
+		err = b.printID(ctx, board, box)
 	}
 	if err != nil { // nobody has its id
 		return errors.Join(err, box.Kill(context.WithoutCancel(ctx)))
@@ -95,9 +96,10 @@ func (b *boxApp) create(ctx context.Context, p provider.Provider, request provid
 	return nil
 }
 
-func (b *boxApp) printID(ctx context.Context, box provider.Sandbox) error {
+func (b *boxApp) printID(ctx context.Context, board *providers.Switchboard, box provider.Sandbox) error {
 	if !b.out.JSON {
-		return b.result(nil, box.ID())
+		usual, err := board.Usual()
+		return errors.Join(err, b.result(nil, board.Shown(usual, box.ID())))
 	}
 	record, err := box.Record(ctx)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
+	"github.com/agentbox-cli/agentbox/internal/program/providers"
 )
 
 func (b *boxApp) killCommand() *cobra.Command {
@@ -25,40 +26,43 @@ func (b *boxApp) killCommand() *cobra.Command {
 			}
 			return nil
 		},
-		RunE: func(cmd *cobra.Command, ids []string) (err error) {
-			if all {
-				if ids, err = b.everySandbox(cmd.Context(), yes); err != nil {
-					return err
+		RunE: func(cmd *cobra.Command, ids []string) error {
+			return b.withProviders(func(board *providers.Switchboard) (err error) {
+				if all {
+					if ids, err = b.everySandbox(cmd.Context(), board, yes); err != nil {
+						return err
+					}
 				}
-			}
-			return b.kill(cmd.Context(), ids)
+				return b.kill(cmd.Context(), board, ids)
+			})
 		},
 	}
-	cmd.Flags().BoolVar(&all, "all", false, "end every sandbox, except those of projects")
+	cmd.Flags().BoolVar(&all, "all", false, "end every sandbox of the provider, except those of projects")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
 	return cmd
 }
 
-func (b *boxApp) everySandbox(ctx context.Context, yes bool) (ids []string, err error) {
-	err = b.withProvider(ctx, func(p provider.Provider) error {
-		records, err := p.List(ctx)
-		for _, record := range records {
-			ids = append(ids, record.ID)
-		}
-		return err
-	})
-	if err != nil || len(ids) == 0 {
+func (b *boxApp) everySandbox(ctx context.Context, board *providers.Switchboard, yes bool) (ids []string, err error) {
+	opened, err := board.Open(ctx, providers.Choice{})
+	if err != nil {
 		return nil, err
 	}
-	return ids, b.confirm(yes, fmt.Sprintf("End all sandboxes (%d), and delete their files?", len(ids)))
+	records, err := opened.List(ctx)
+	if err != nil || len(records) == 0 {
+		return nil, err
+	}
+	for _, record := range records {
+		ids = append(ids, board.Shown(opened.ID, record.ID))
+	}
+	return ids, b.confirm(yes, fmt.Sprintf("End all sandboxes of %s (%d), and delete their files?", opened.ID, len(ids)))
 }
 
-func (b *boxApp) kill(ctx context.Context, ids []string) error {
+func (b *boxApp) kill(ctx context.Context, board *providers.Switchboard, ids []string) error {
 	failures := make([]error, len(ids))
 	var killing sync.WaitGroup
 	for i, id := range ids {
 		killing.Go(func() {
-			failures[i] = b.withSandbox(ctx, id, func(box provider.Sandbox) error { return box.Kill(ctx) })
+			failures[i] = b.withSandbox(ctx, board, id, func(box provider.Sandbox) error { return box.Kill(ctx) })
 		})
 	}
 	killing.Wait()

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -15,12 +14,12 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 	"github.com/agentbox-cli/agentbox/internal/program/provider/supervised"
 	"github.com/agentbox-cli/agentbox/internal/program/providers"
+	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
 // shownSandbox is a record as --json prints it.
 type shownSandbox struct {
 	provider.Record
-	Provider string `json:"provider"`
 	// Project is set for a project's sandbox only.
 	Project string `json:"project,omitempty"`
 }
@@ -32,14 +31,16 @@ func isProject(box provider.Sandbox) bool {
 
 func (b *boxApp) shown(record provider.Record, ofProject bool) shownSandbox {
 	if ofProject {
-		return shownSandbox{record, providers.Default, record.Metadata[supervised.ProjectKey]}
+		record.Provider = providers.Docker
+		return shownSandbox{record, record.Metadata[supervised.ProjectKey]}
 	}
-	return shownSandbox{Record: record, Provider: cmp.Or(b.provider, providers.Default)}
+	return shownSandbox{Record: record}
 }
 
 func (b *boxApp) listCommand() *cobra.Command {
 	var status string
 	var limit int
+	var everywhere bool
 	cmd := &cobra.Command{
 		Use:     "list",
 		Short:   "List the sandboxes, newest first, and then those of projects",
@@ -52,15 +53,18 @@ func (b *boxApp) listCommand() *cobra.Command {
 			} else if limit < 0 {
 				return provider.Invalid("the limit is below 0", "use 0 to list all")
 			}
-			return b.withProvider(cmd.Context(), func(p provider.Provider) error { return b.list(cmd.Context(), p, provider.Status(status), limit) })
+			return b.withProviders(func(board *providers.Switchboard) error {
+				return b.list(cmd.Context(), board, everywhere, provider.Status(status), limit)
+			})
 		},
 	}
 	cmd.Flags().StringVarP(&status, "status", "s", "", "list only those that are `running`, paused or in error")
 	cmd.Flags().IntVarP(&limit, "limit", "l", 20, "list at most `N`; 0 lists all")
+	cmd.Flags().BoolVar(&everywhere, "all-providers", false, "ask every provider that is set up; one that fails is only a warning")
 	return cmd
 }
 
-func (b *boxApp) list(ctx context.Context, p provider.Provider, status provider.Status, limit int) error {
+func (b *boxApp) list(ctx context.Context, board *providers.Switchboard, everywhere bool, status provider.Status, limit int) error {
 	choose := func(records []provider.Record, ofProjects bool) (chosen []shownSandbox) {
 		for _, record := range records {
 			if status == "" || record.Status == status {
@@ -69,7 +73,7 @@ func (b *boxApp) list(ctx context.Context, p provider.Provider, status provider.
 		}
 		return chosen
 	}
-	records, err := p.List(ctx)
+	records, err := b.records(ctx, board, everywhere)
 	if err != nil {
 		return err
 	}
@@ -81,27 +85,48 @@ func (b *boxApp) list(ctx context.Context, p provider.Provider, status provider.
 	if b.out.Quiet && !b.out.JSON {
 		var ids []string
 		for _, box := range own {
-			ids = append(ids, box.ID)
+			ids = append(ids, board.Shown(box.Provider, box.ID))
 		}
 		return b.result(nil, ids...)
 	}
-	if records, err = b.projectRecords(ctx); err != nil {
-		b.Notice("%v", err)
+	var ofProjects []shownSandbox
+	if usual, _ := board.Usual(); everywhere || usual == providers.Docker {
+		if records, err = b.projectRecords(ctx); err != nil {
+			b.Notice("%v", err)
+		}
+		ofProjects = choose(records, true)
 	}
-	ofProjects := choose(records, true)
 	if b.out.JSON {
 		return listing(b, slices.Concat(own, ofProjects), nil, nil)
 	}
 	err = listing(b, own, []string{"ID", "TEMPLATE", "STATUS", "AGE", "ENDS IN"}, func(s shownSandbox) []string {
-		return []string{s.ID, s.Template, string(s.Status), units.HumanDuration(time.Since(s.Started)), timeLeft(s.Record)}
+		return []string{board.Shown(s.Provider, s.ID), s.Template, string(s.Status), ageOf(s.Record), timeLeft(s.Record)}
 	})
 	if err != nil || len(ofProjects) == 0 {
 		return err
 	}
 	fmt.Fprintln(b.Out, "\nSandboxes of projects:")
 	return listing(b, ofProjects, []string{"ID", "PROJECT", "STATUS", "AGE", "NAME"}, func(s shownSandbox) []string {
-		return []string{s.ID, s.Project, string(s.Status), units.HumanDuration(time.Since(s.Started)), s.Metadata[supervised.NameKey]}
+		return []string{board.Shown(s.Provider, s.ID), s.Project, string(s.Status), ageOf(s.Record), s.Metadata[supervised.NameKey]}
 	})
+}
+
+func (b *boxApp) records(ctx context.Context, board *providers.Switchboard, everywhere bool) ([]provider.Record, error) {
+	if everywhere {
+		return board.ListEverywhere(ctx, func(id string, err error) { b.Notice("%s", ui.OneLine("left out "+id+": "+err.Error())) })
+	}
+	opened, err := board.Open(ctx, providers.Choice{})
+	if err != nil {
+		return nil, err
+	}
+	return opened.List(ctx)
+}
+
+func ageOf(record provider.Record) string {
+	if record.Started.IsZero() {
+		return ""
+	}
+	return units.HumanDuration(time.Since(record.Started))
 }
 
 func timeLeft(record provider.Record) string {
@@ -138,15 +163,13 @@ func (b *boxApp) infoCommand() *cobra.Command {
 
 func (b *boxApp) capabilitiesCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "capabilities ID", Short: "List what a sandbox supports", Example: "  agentbox sandbox capabilities $id", Args: cobra.ExactArgs(1)}
-	return b.onSandbox(cmd, func(ctx context.Context, box provider.Sandbox, _ []string) error {
-		return b.withProvider(ctx, func(p provider.Provider) error {
-			var names []string
-			for _, feature := range p.Features() {
-				if !isProject(box) || supervised.ProjectsHave(feature) {
-					names = append(names, string(feature))
-				}
+	return b.onSandbox(cmd, func(_ context.Context, box provider.Sandbox, _ []string) error {
+		var names []string
+		for _, feature := range provider.Features() {
+			if provider.Require(box, feature) == nil && (!isProject(box) || supervised.ProjectsHave(feature)) {
+				names = append(names, string(feature))
 			}
-			return b.result(map[string]any{"sandbox_id": box.ID(), "capabilities": names}, names...)
-		})
+		}
+		return b.result(map[string]any{"sandbox_id": box.ID(), "capabilities": names}, names...)
 	})
 }

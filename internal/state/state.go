@@ -52,6 +52,9 @@ func (d Dir) Backups() string { return d.Path("backups") }
 // Cache names a file that can be deleted at any time while no sandbox runs.
 func (d Dir) Cache(names ...string) string { return d.Path(append([]string{"cache"}, names...)...) }
 
+// ProviderSecrets holds the keys of providers.
+func (d Dir) ProviderSecrets() string { return d.Path("provider-secrets.yml") }
+
 // Sandboxes holds a folder for each sandbox of a program.
 func (d Dir) Sandboxes() string { return d.Path("sandboxes") }
 

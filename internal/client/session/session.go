@@ -29,7 +29,10 @@ type session struct {
 	box      Sandbox
 	terminal *terminal
 	process  sandbox.Process
-	hungUp   atomic.Bool
+	// hungUp is the signal that made the session hang up, or 0.
+	hungUp atomic.Int32
+	// refusal is why the back end cannot take the input, which must not be lost in silence.
+	refusal atomic.Pointer[error]
 }
 
 // Run runs a process to its end. The terminal is as it was when Run returns.
@@ -62,7 +65,11 @@ func Run(ctx context.Context, box Sandbox, request wire.Exec, streams ui.Streams
 
 	exit, err := s.process.Wait(sandbox.Output{Stdout: streams.Out, Stderr: streams.Err, Stopped: s.suspendJob})
 	switch {
-	case s.hungUp.Load() || errors.Is(err, syscall.EIO) && request.Terminal != nil:
+	case s.refusal.Load() != nil:
+		return wire.Exit{}, *s.refusal.Load()
+	case s.hungUp.Load() != 0:
+		return wire.Exit{Status: 128 + int(s.hungUp.Load())}, nil
+	case errors.Is(err, syscall.EIO) && request.Terminal != nil:
 		return wire.Exit{Status: 128 + int(syscall.SIGHUP)}, nil
 	case isBrokenOutput(err):
 		return wire.Exit{Status: 128 + int(syscall.SIGPIPE)}, nil
@@ -78,14 +85,23 @@ func isBrokenOutput(err error) bool {
 // feed, signal and resize report no failure: Wait shows a lost connection, and a process need not read its input.
 func (s *session) feed(input io.Reader) {
 	err := s.box.Input(s.ctx, wire.Input{PID: s.process.PID()}, endOnError{input})
-	// A raw terminal has no end of input, other than being closed.
-	if s.terminal.typed && err == nil {
+	if errors.Is(err, errors.ErrUnsupported) {
+		s.refusal.Store(&err)
+		s.hangUp()
+	} else if s.terminal.typed && err == nil { // a raw terminal has no end of input, other than being closed
 		s.hangUp()
 	}
 }
 
-func (s *session) signal(sig syscall.Signal) { _ = s.box.Signal(s.ctx, s.process.PID(), sig) }
-func (s *session) resize()                   { _ = s.box.Resize(s.ctx, s.process.PID(), s.terminal.size()) }
+// signal hangs up where the back end cannot send it, so that Ctrl-C always works.
+func (s *session) signal(sig syscall.Signal) {
+	err := s.box.Signal(s.ctx, s.process.PID(), sig)
+	if errors.Is(err, errors.ErrUnsupported) && (sig == syscall.SIGINT || sig == syscall.SIGTERM || sig == syscall.SIGQUIT || sig == syscall.SIGHUP) {
+		s.hangUpOn(sig)
+	}
+}
+
+func (s *session) resize() { _ = s.box.Resize(s.ctx, s.process.PID(), s.terminal.size()) }
 
 // endOnError treats a stdin that cannot be read, such as nohup's or a closed terminal's, as one that has ended.
 type endOnError struct{ io.Reader }
@@ -98,8 +114,10 @@ func (e endOnError) Read(data []byte) (int, error) {
 	return n, err
 }
 
-func (s *session) hangUp() {
-	s.hungUp.Store(true)
+func (s *session) hangUp() { s.hangUpOn(syscall.SIGHUP) }
+
+func (s *session) hangUpOn(sig syscall.Signal) {
+	s.hungUp.Store(int32(sig))
 	s.process.HangUp()
 }
 

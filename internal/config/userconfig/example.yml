@@ -1,5 +1,8 @@
 # Your own agentbox settings. `agentbox config list` shows the values in effect.
 
+# Where programs' sandboxes run. `agentbox provider config ID` sets a provider's options.
+# provider: docker
+
 # What `agentbox sandbox create` and the MCP server start, and for how many seconds.
 # template: base
 # timeout: 300

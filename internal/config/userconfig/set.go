@@ -18,7 +18,7 @@ var example string
 
 // Init writes config.yml, unless that has content, and reports whether it did.
 func Init(st state.Dir) (bool, error) {
-	return edit(st, func(text string) (string, error) { return cmp.Or(text, example), nil })
+	return edit(st, st.Config(), func(text string) (string, error) { return cmp.Or(text, example), nil })
 }
 
 // Set stores a key's value, or removes the key if the value is blank. It reports whether the file changed.
@@ -31,19 +31,23 @@ func Set(st state.Dir, key, value string) (bool, error) {
 	if err := s.checked(key, value); err != nil {
 		return false, err
 	}
-	return edit(st, func(text string) (string, error) {
-		edited, err := withValue(text, strings.Split(key, "."), value)
+	return store(st, st.Config(), strings.Split(key, "."), value)
+}
+
+func store(st state.Dir, file string, path []string, value string) (bool, error) {
+	return edit(st, file, func(text string) (string, error) {
+		edited, err := withValue(text, path, value)
 		if err != nil {
-			return "", fmt.Errorf("%s was left as it is: %w; edit it by hand", st.Config(), err)
+			return "", fmt.Errorf("%s was left as it is: %w; edit it by hand", file, err)
 		}
 		if len(edited) > textfile.MaxSize {
-			return "", fmt.Errorf("%s would be larger than %d MiB; give a shorter value", st.Config(), textfile.MaxSize>>20)
+			return "", fmt.Errorf("%s would be larger than %d MiB; give a shorter value", file, textfile.MaxSize>>20)
 		}
 		return edited, nil
 	})
 }
 
-func edit(st state.Dir, change func(string) (string, error)) (bool, error) {
+func edit(st state.Dir, file string, change func(string) (string, error)) (bool, error) {
 	if err := os.MkdirAll(string(st), 0o700); err != nil {
 		return false, err
 	}
@@ -52,5 +56,5 @@ func edit(st state.Dir, change func(string) (string, error)) (bool, error) {
 		return false, err
 	}
 	defer lock.Close()
-	return textfile.Edit(st.Config(), change)
+	return textfile.Edit(file, change)
 }

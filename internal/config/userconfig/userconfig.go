@@ -26,8 +26,11 @@ type Config struct {
 	TemplateIndex string `yaml:"template_index"`
 	// Shortcuts gives the words that each of the user's own commands stands for.
 	Shortcuts map[string]string `yaml:"shortcuts"`
+	// Providers holds their options, except the secret ones.
+	Providers ProviderOptions `yaml:"providers"`
 
 	// Read these with Get, which checks them and lets the environment come first.
+	Provider string `yaml:"provider"`
 	Template string `yaml:"template"`
 	Timeout  string `yaml:"timeout"`
 	MCP      struct {

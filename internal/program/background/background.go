@@ -37,6 +37,8 @@ type Record struct {
 	Port  int    `json:"port"`
 	Token string `json:"token"`
 	PID   int    `json:"pid"`
+	// Provider is where the sandboxes of a request that names none are.
+	Provider string `json:"provider,omitempty"`
 }
 
 // URL has no path.

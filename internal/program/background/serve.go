@@ -26,6 +26,8 @@ type Options struct {
 	Port int
 	// Token is empty for a new one.
 	Token string
+	// Provider goes into the Record.
+	Provider string
 	// IdleTimeout, unless 0, ends the server once it has had no open request for that long.
 	IdleTimeout time.Duration
 	// Handler is called once the port is bound. It gets only requests with a loopback Host and no Origin, and checks the token itself.
@@ -54,7 +56,7 @@ func (s Server) Serve(ctx context.Context, options Options) error {
 		defer options.Close()
 	}
 
-	record := Record{Host: host, Port: listener.Addr().(*net.TCPAddr).Port, Token: cmp.Or(options.Token, NewToken()), PID: os.Getpid()}
+	record := Record{Host: host, Port: listener.Addr().(*net.TCPAddr).Port, Token: cmp.Or(options.Token, NewToken()), PID: os.Getpid(), Provider: options.Provider}
 	raw, err := json.Marshal(record)
 	if err != nil {
 		return err

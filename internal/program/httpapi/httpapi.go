@@ -15,7 +15,6 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/program/provider/supervised"
 	"github.com/agentbox-cli/agentbox/internal/program/providers"
 	"github.com/agentbox-cli/agentbox/internal/state"
-	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
 // DefaultIdleTimeout is how long the engine stays with no request open.
@@ -30,32 +29,33 @@ func Variables(engine background.Record) map[string]string {
 }
 
 // Serve runs the engine until it is stopped or idle. Port 0 means that of the last time, or else any free one.
-func Serve(ctx context.Context, st state.Dir, streams ui.Streams, port int, idleTimeout time.Duration) error {
+func Serve(ctx context.Context, host provider.Host, choice providers.Choice, port int, idleTimeout time.Duration) error {
 	ctx, shutdown := context.WithCancel(ctx)
 	defer shutdown()
-	backend, err := providers.Open(ctx, st, streams, "")
+	st, streams, board := host.State, host.Streams, providers.NewSwitchboard(host, choice)
+	defer board.Close()
+	usual, err := board.Open(ctx, providers.Choice{})
 	if err != nil {
 		return err
 	}
-	defer backend.Close()
 	last := loadIdentity(st)
 	if port == 0 && isFree(last.Port) {
 		port = last.Port
 	}
-	options := background.Options{Port: port, Token: last.Token, IdleTimeout: idleTimeout, Refuse: refuse}
+	options := background.Options{Port: port, Token: last.Token, IdleTimeout: idleTimeout, Refuse: refuse, Provider: usual.ID}
 	options.Handler = func(engine background.Record) http.Handler {
 		if err := (identity{Token: engine.Token, Port: engine.Port}).store(st); err != nil {
 			streams.Notice("the engine's key and port will change at its next start: %v", err)
 		}
 		streams.Notice("the engine listens on %s; its token is in %s", engine.URL(), Server(st).RecordFile())
-		return newHandler(st, exchange.NewPool(backend), engine.Token, shutdown)
+		return newHandler(st, exchange.NewPool(board), engine.Token, shutdown)
 	}
 	return Server(st).Serve(ctx, options)
 }
 
 func newHandler(st state.Dir, pool *exchange.Pool, token string, shutdown func()) http.Handler {
 	v1 := native.New(pool, shutdown)
-	sdk := e2b.New(pool, e2b.Keys{Token: token, Sandboxes: func() []string { return supervised.IDs(st) }})
+	sdk := e2b.New(pool, e2b.Keys{Token: token, Sandboxes: func() []string { return append(supervised.IDs(st), pool.IDs()...) }})
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case !isNative(r):

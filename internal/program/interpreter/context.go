@@ -1,6 +1,7 @@
 package interpreter
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -38,6 +39,9 @@ func Create(ctx context.Context, box provider.Sandbox, language, dir string) (Co
 
 // List returns the sandbox's contexts, oldest first.
 func List(ctx context.Context, box provider.Sandbox) ([]Context, error) {
+	if err := provider.Require(box, provider.FeatureCode); err != nil {
+		return nil, err
+	}
 	processes, err := box.Processes(ctx)
 	contexts := []Context{}
 	for _, process := range processes {
@@ -83,7 +87,7 @@ func find(ctx context.Context, box provider.Sandbox, id string) (Context, error)
 
 func (c Context) start(ctx context.Context, box provider.Sandbox) (Context, error) {
 	language, err := findLanguage(c.Language)
-	if err != nil {
+	if err = cmp.Or(provider.Require(box, provider.FeatureCode), err); err != nil {
 		return Context{}, err
 	}
 	if language.kernel == nil {

@@ -63,7 +63,7 @@ func Run(ctx context.Context, box provider.Sandbox, request Request) (Result, er
 		return Result{}, err
 	}
 	language, err := findLanguage(request.Language)
-	if err != nil {
+	if err = cmp.Or(provider.Require(box, provider.FeatureCode), err); err != nil {
 		return Result{}, err
 	}
 	if request.ContextID == "" && language.name != python {

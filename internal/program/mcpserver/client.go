@@ -14,7 +14,7 @@ const tidyTimeout = 10 * time.Second
 
 // client holds the sandboxes that one MCP session created.
 type client struct {
-	provider provider.Provider
+	provider Sandboxes
 	defaults provider.CreateRequest
 
 	// mutex is held while a sandbox is created, so calls that come together share one default.

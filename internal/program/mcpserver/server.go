@@ -24,10 +24,16 @@ const (
 		"Leave sandbox_id out to use the default sandbox, which starts on first need."
 )
 
+// Sandboxes is what the tools need of a provider.
+type Sandboxes interface {
+	Create(context.Context, provider.CreateRequest) (provider.Sandbox, error)
+	Connect(ctx context.Context, id string) (provider.Sandbox, error)
+}
+
 // Server keeps the sandboxes of each client apart.
 type Server struct {
 	mcp      *mcp.Server
-	provider provider.Provider
+	provider Sandboxes
 	defaults provider.CreateRequest
 	// life ends with the server, and cancels the calls in progress.
 	life context.Context
@@ -38,7 +44,7 @@ type Server struct {
 }
 
 // New returns a server whose sandboxes have the template and the timeout of defaults, unless a call gives others.
-func New(ctx context.Context, p provider.Provider, defaults provider.CreateRequest) *Server {
+func New(ctx context.Context, p Sandboxes, defaults provider.CreateRequest) *Server {
 	s := &Server{provider: p, defaults: defaults, clients: map[*mcp.ServerSession]*client{}}
 	s.life, s.end = context.WithCancel(ctx)
 	s.mcp = mcp.NewServer(&mcp.Implementation{Name: "agentbox", Version: version.Release()}, &mcp.ServerOptions{Instructions: instructions})

@@ -5,6 +5,7 @@ package operate
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -59,17 +60,21 @@ func Run(ctx context.Context, box provider.Processes, request wire.Exec, stdin i
 	if err != nil {
 		return Result{}, err
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
 	context.AfterFunc(ctx, process.HangUp)
 	if stdin != nil {
-		// A command need not read its input.
-		go func() { _ = box.Input(ctx, wire.Input{PID: process.PID()}, stdin) }()
+		go func() {
+			// A command need not read its input, but a back end must not drop it.
+			if err := box.Input(ctx, wire.Input{PID: process.PID()}, stdin); errors.Is(err, errors.ErrUnsupported) {
+				cancel(err)
+			}
+		}()
 	}
 	stdout, stderr := &Head{Limit: MaxOutput}, &Head{Limit: MaxOutput}
 	exit, err := process.Wait(provider.Output{Stdout: stdout, Stderr: stderr})
-	if err != nil {
-		err = cmp.Or(ctx.Err(), err)
+	if cause := context.Cause(ctx); err != nil || errors.Is(cause, errors.ErrUnsupported) {
+		err = cmp.Or(cause, err)
 	}
 	return Result{Stdout: stdout.Data, Stderr: stderr.Data, Cut: stdout.Cut || stderr.Cut, Exit: exit, Elapsed: time.Since(began)}, err
 }

@@ -28,6 +28,8 @@ type Definition struct {
 	// Features is the most that it can do. An opened provider may have fewer.
 	Features []Feature `json:"features"`
 	Fields   []Field   `json:"fields"`
+	// Local means that listing its sandboxes asks nothing but this machine.
+	Local bool `json:"-"`
 	// AnyOf, unless empty, lists groups of fields, of which one must be set in full.
 	AnyOf [][]string `json:"-"`
 	// Open should leave the network alone until the first call.
@@ -39,6 +41,8 @@ type Host struct {
 	State state.Dir
 	// Streams are for progress and notices.
 	Streams ui.Streams
+	// Verbose asks for details on Streams too.
+	Verbose bool
 	Options Options
 }
 

@@ -1,6 +1,10 @@
 package provider
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
 
 // Feature is something that a provider may support.
 type Feature string
@@ -23,21 +27,29 @@ const (
 	FeatureTemplateBuild Feature = "templates.build"
 )
 
-// Known reports whether a provider may declare the feature. Plugins written for abx can name some that agentbox never calls.
-func (f Feature) Known() bool {
-	switch f {
-	case FeatureLifecycle, FeatureTimeout, FeaturePause, FeatureExec, FeatureStream, FeatureProcesses, FeatureTerminal,
+// Features lists those that a provider may declare. Plugins written for abx can name some that agentbox never calls.
+func Features() []Feature {
+	return []Feature{
+		FeatureLifecycle, FeatureTimeout, FeaturePause, FeatureExec, FeatureStream, FeatureProcesses, FeatureTerminal,
 		FeatureFiles, FeatureWatch, FeatureTransfer, FeaturePortURL, FeatureCode, FeatureTemplates, FeatureTemplateBuild,
-		"templates.deploy", "ports.domain", "storage.mount", "network.vpc", "sessions":
-		return true
+		"templates.deploy", "ports.domain", "storage.mount", "network.vpc", "sessions",
 	}
-	return false
 }
+
+// Known reports whether Features has it.
+func (f Feature) Known() bool { return slices.Contains(Features(), f) }
 
 // Unsupported is the error for a feature, or a part of one, that a provider lacks.
 func Unsupported[Name Feature | string](what Name) *Error {
 	return &Error{
 		Code: CodeUnsupported, Message: fmt.Sprintf("%s is unsupported by this provider", what),
-		Suggestion: "use another one; `agentbox provider info ID` lists a provider's features",
+		Suggestion: "use another one; `agentbox provider info ID` lists a provider's features", Cause: errors.ErrUnsupported,
 	}
+}
+
+// NoStdin is the error for input that a provider has no way to give to a command.
+func NoStdin() *Error {
+	refusal := Unsupported("a command's stdin")
+	refusal.Suggestion = "upload the input as a file, or add </dev/null if it is not meant for the command"
+	return refusal
 }

@@ -33,6 +33,14 @@ type Sandbox interface {
 	PortURL(ctx context.Context, port uint16) (string, error)
 }
 
+// Require refuses a feature that is built on a sandbox's calls, such as FeatureCode, unless its provider declares it.
+func Require(box Sandbox, feature Feature) error {
+	if limited, is := box.(interface{ Require(...Feature) error }); is {
+		return limited.Require(feature)
+	}
+	return nil
+}
+
 // Lifecycle is a sandbox as a whole.
 type Lifecycle interface {
 	ID() string
@@ -43,7 +51,7 @@ type Lifecycle interface {
 	Resume(ctx context.Context) error
 	// Kill succeeds for a sandbox that has ended already.
 	Kill(ctx context.Context) error
-	// Done is closed when the connection has ended.
+	// Done is closed when the connection has ended, as it does with the sandbox.
 	Done() <-chan struct{}
 	// Close releases the connection. The sandbox and its kept processes go on.
 	Close() error
@@ -114,7 +122,9 @@ const (
 
 // Record describes a sandbox.
 type Record struct {
-	ID       string            `json:"sandbox_id"`
+	ID string `json:"sandbox_id"`
+	// Provider is filled in above the back end.
+	Provider string            `json:"provider"`
 	Template string            `json:"template"`
 	Status   Status            `json:"status"`
 	Metadata map[string]string `json:"metadata"`

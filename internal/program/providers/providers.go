@@ -1,50 +1,67 @@
-// Package providers knows every back end by its id.
+// Package providers finds a back end by its id, gives it its options, and holds it to the features that it declares.
 package providers
 
 import (
 	"cmp"
-	"context"
 	"fmt"
+	"slices"
 
+	"github.com/agentbox-cli/agentbox/internal/config/userconfig"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 	"github.com/agentbox-cli/agentbox/internal/program/provider/docker"
-	"github.com/agentbox-cli/agentbox/internal/program/provider/local"
 	"github.com/agentbox-cli/agentbox/internal/state"
-	"github.com/agentbox-cli/agentbox/internal/ui"
+	"github.com/agentbox-cli/agentbox/internal/version"
 )
 
-// Default is the provider that an empty id means.
-const Default = docker.Name
+// Docker is the provider of a user who has chosen none, and of projects' sandboxes.
+const Docker = userconfig.DefaultProvider
 
-// supervised are the providers whose sandboxes have a supervisor on this machine.
-var supervised = map[string]func(state.Dir, ui.Streams) *local.Provider{docker.Name: docker.New}
-
-// Open returns a provider, which connects on first need. streams get its progress and notices.
-func Open(_ context.Context, st state.Dir, streams ui.Streams, id string) (provider.Provider, error) {
-	open, known := supervised[cmp.Or(id, Default)]
-	if !known {
-		return nil, unknown(id)
+// BuiltIn lists the providers that come with agentbox.
+func BuiltIn() []provider.Definition {
+	all := []provider.Definition{
+		docker.Definition(),
 	}
-	return open(st, streams), nil
+	for i := range all {
+		all[i].Kind, all[i].Trust, all[i].Version = provider.BuiltIn, string(provider.BuiltIn), version.Release()
+		all[i].Name = cmp.Or(all[i].Name, all[i].ID)
+	}
+	return all
 }
 
-// Check refuses an id that Open would.
-func Check(id string) error {
-	if supervised[cmp.Or(id, Default)] == nil {
-		return unknown(id)
-	}
-	return nil
+// Entry is a provider in a list.
+type Entry struct {
+	provider.Definition
+	// Error is why a plugin cannot be loaded.
+	Error *string `json:"error"`
 }
 
-// Supervise is the work of local.SuperviseCommand.
-func Supervise(ctx context.Context, st state.Dir, streams ui.Streams, id, sandboxID string, task local.Task) error {
-	open, known := supervised[id]
-	if !known {
-		return unknown(id)
+// All lists the built-in providers, and then the plugins.
+func All(st state.Dir) (entries []Entry, err error) {
+	for _, definition := range BuiltIn() {
+		entries = append(entries, Entry{Definition: definition})
 	}
-	return open(st, streams).Supervise(ctx, sandboxID, task)
+	return entries, nil
+}
+
+// Find fails with provider.CodeNoProvider for an id that is neither built in nor installed.
+func Find(st state.Dir, id string) (provider.Definition, error) {
+	builtIn := BuiltIn()
+	if i := slices.IndexFunc(builtIn, func(definition provider.Definition) bool { return definition.ID == id }); i >= 0 {
+		return builtIn[i], nil
+	}
+	return provider.Definition{}, unknown(id)
+}
+
+// Default is the id of the provider that the user has chosen.
+func Default(st state.Dir) (string, error) {
+	config, err := userconfig.Load(st)
+	if err != nil {
+		return "", provider.WithCode(provider.CodeConfig, err)
+	}
+	chosen, err := config.Get(userconfig.Provider)
+	return chosen.Text, err
 }
 
 func unknown(id string) error {
-	return &provider.Error{Code: provider.CodeNoProvider, Message: fmt.Sprintf("there is no provider %q", id), Suggestion: "use " + Default}
+	return &provider.Error{Code: provider.CodeNoProvider, Message: fmt.Sprintf("there is no provider %q", id), Suggestion: "`agentbox provider list` shows them"}
 }

@@ -137,7 +137,7 @@ func (a *api) connect(c call) error {
 		status = http.StatusCreated
 		record, err = c.box.Record(c.Context())
 	}
-	if timeout = cmp.Or(timeout, provider.DefaultTimeout); err == nil && time.Until(record.Ends) < timeout {
+	if timeout = cmp.Or(timeout, provider.DefaultTimeout); err == nil && time.Until(record.Ends) < timeout && provider.Require(c.box, provider.FeatureTimeout) == nil {
 		err = c.box.SetTimeout(c.Context(), timeout)
 	}
 	if err != nil {

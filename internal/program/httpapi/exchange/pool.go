@@ -6,71 +6,119 @@ import (
 	"sync"
 
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
+	"github.com/agentbox-cli/agentbox/internal/program/providers"
 )
 
 // Pool keeps one connection to each sandbox in use, for as long as it lasts. Callers do not close what it returns.
 type Pool struct {
-	provider.Provider
+	board  *providers.Switchboard
+	choice providers.Choice
+	*connections
+}
 
+type connections struct {
 	mutex sync.Mutex
-	boxes map[string]provider.Sandbox
+	boxes map[place]provider.Sandbox
 }
 
-// NewPool caches the connections of a provider.
-func NewPool(p provider.Provider) *Pool {
-	return &Pool{Provider: p, boxes: map[string]provider.Sandbox{}}
+// place tells apart the sandboxes of two providers, or of two accounts, that have the same id.
+type place struct {
+	provider *providers.Opened
+	id       string
 }
 
-// Create implements provider.Provider. An image's build can outlast a client's patience, and goes on so that its next try succeeds.
+// NewPool serves the switchboard's usual provider.
+func NewPool(board *providers.Switchboard) *Pool {
+	return &Pool{board: board, connections: &connections{boxes: map[place]provider.Sandbox{}}}
+}
+
+// For is the same pool, for a request that chooses its provider.
+func (p *Pool) For(choice providers.Choice) *Pool { return &Pool{p.board, choice, p.connections} }
+
+// Providers lists those that a request can choose.
+func (p *Pool) Providers() ([]providers.Entry, error) { return p.board.All() }
+
+// Shown is the id that leads back to a sandbox in a request that chooses no provider.
+func (p *Pool) Shown(record provider.Record) string {
+	if usual, _ := p.board.Usual(); record.Provider == usual {
+		return record.ID
+	}
+	return record.Provider + ":" + record.ID
+}
+
+// Create makes a sandbox. An image's build can outlast a client's patience, and goes on so that its next try succeeds.
 func (p *Pool) Create(ctx context.Context, request provider.CreateRequest) (provider.Sandbox, error) {
 	lasting := context.WithoutCancel(ctx)
-	box, err := p.keep(p.Provider.Create(lasting, request))
-	if err == nil && ctx.Err() != nil {
+	opened, err := p.board.Open(lasting, p.choice)
+	if err != nil {
+		return nil, err
+	}
+	box, err := opened.Create(lasting, request)
+	if err != nil {
+		return nil, err
+	}
+	if box = p.keep(place{opened, box.ID()}, box); ctx.Err() != nil {
 		return nil, errors.Join(ctx.Err(), box.Kill(lasting))
 	}
-	return box, err
+	return box, nil
 }
 
-// Connect implements provider.Provider.
+// Connect finds a sandbox, whose id may name its provider.
 func (p *Pool) Connect(ctx context.Context, id string) (provider.Sandbox, error) {
-	p.mutex.Lock()
-	box := p.boxes[id]
-	p.mutex.Unlock()
-	if isLive(box) {
-		return box, nil
-	}
-	return p.keep(p.Provider.Connect(ctx, id))
-}
-
-// Len counts the connections.
-func (p *Pool) Len() int {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	return len(p.boxes)
-}
-
-func (p *Pool) keep(box provider.Sandbox, err error) (provider.Sandbox, error) {
+	opened, id, err := p.board.Route(context.WithoutCancel(ctx), p.choice, id)
 	if err != nil {
 		return nil, err
 	}
 	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if earlier := p.boxes[box.ID()]; isLive(earlier) {
-		_ = box.Close()
-		return earlier, nil
+	box := p.boxes[place{opened, id}]
+	p.mutex.Unlock()
+	if isLive(box) {
+		return box, nil
 	}
-	p.boxes[box.ID()] = box
-	go p.forgetAtEnd(box)
-	return box, nil
+	if box, err = opened.Connect(ctx, id); err != nil {
+		return nil, err
+	}
+	return p.keep(place{opened, id}, box), nil
 }
 
-func (p *Pool) forgetAtEnd(box provider.Sandbox) {
+// List returns the newest first.
+func (p *Pool) List(ctx context.Context) ([]provider.Record, error) {
+	opened, err := p.board.Open(context.WithoutCancel(ctx), p.choice)
+	if err != nil {
+		return nil, err
+	}
+	return opened.List(ctx)
+}
+
+// IDs names the sandboxes that it is connected to.
+func (c *connections) IDs() (ids []string) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	for at := range c.boxes {
+		ids = append(ids, at.id)
+	}
+	return ids
+}
+
+func (c *connections) keep(at place, box provider.Sandbox) provider.Sandbox {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if earlier := c.boxes[at]; isLive(earlier) {
+		_ = box.Close()
+		return earlier
+	}
+	c.boxes[at] = box
+	go c.forgetAtEnd(at, box)
+	return box
+}
+
+func (c *connections) forgetAtEnd(at place, box provider.Sandbox) {
 	<-box.Done()
 	_ = box.Close()
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if p.boxes[box.ID()] == box {
-		delete(p.boxes, box.ID())
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if !isLive(c.boxes[at]) {
+		delete(c.boxes, at)
 	}
 }
 

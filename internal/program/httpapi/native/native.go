@@ -3,7 +3,6 @@ package native
 
 import (
 	"cmp"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/program/httpapi/exchange"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
-	"github.com/agentbox-cli/agentbox/internal/program/providers"
 	"github.com/agentbox-cli/agentbox/internal/version"
 )
 
@@ -30,6 +28,8 @@ type api struct {
 type call struct {
 	*http.Request
 	w http.ResponseWriter
+	// pool leads to the provider that the request chose.
+	pool *exchange.Pool
 	// box is set on the routes below a sandbox.
 	box provider.Sandbox
 }
@@ -51,11 +51,11 @@ func New(pool *exchange.Pool, shutdown func()) http.Handler {
 	for pattern, serve := range map[string]route{
 		"GET /v1/health":     a.health,
 		"POST /v1/shutdown":  afterReply(shutdown),
-		"GET /v1/providers":  a.providers,
-		"POST /v1/sandboxes": a.create,
-		"GET /v1/sandboxes":  a.list,
-		"DELETE ~":           a.kill,
-		"GET ~/running":      a.running,
+		"GET /v1/providers":  listProviders,
+		"POST /v1/sandboxes": create,
+		"GET /v1/sandboxes":  list,
+		"DELETE ~":           kill,
+		"GET ~/running":      running,
 		"/":                  noRoute,
 	} {
 		a.handle(pattern, serve)
@@ -92,7 +92,7 @@ func New(pool *exchange.Pool, shutdown func()) http.Handler {
 		"POST ~/code/contexts/{context}/restart": restartContext,
 		"DELETE ~/code/contexts/{context}":       removeContext,
 	} {
-		a.handle(pattern, a.onSandbox(serve))
+		a.handle(pattern, onSandbox(serve))
 	}
 	return a.mux
 }
@@ -100,9 +100,9 @@ func New(pool *exchange.Pool, shutdown func()) http.Handler {
 func (a *api) handle(pattern string, serve route) {
 	a.mux.HandleFunc(strings.Replace(pattern, "~", "/v1/sandboxes/{id}", 1), func(w http.ResponseWriter, r *http.Request) {
 		var reply any
-		err := checkConnection(r.Header.Get("X-Abx-Connection"))
+		choice, err := chosenBy(r)
 		if err == nil {
-			reply, err = serve(call{Request: r, w: w})
+			reply, err = serve(call{Request: r, w: w, pool: a.pool.For(choice)})
 		}
 		if made, isNew := reply.(created); err != nil {
 			Fail(w, err)
@@ -114,28 +114,13 @@ func (a *api) handle(pattern string, serve route) {
 	})
 }
 
-func (a *api) onSandbox(serve route) route {
+func onSandbox(serve route) route {
 	return func(c call) (_ any, err error) {
-		if c.box, err = a.pool.Connect(c.Context(), c.PathValue("id")); err != nil {
+		if c.box, err = c.pool.Connect(c.Context(), c.PathValue("id")); err != nil {
 			return nil, err
 		}
 		return serve(c)
 	}
-}
-
-// connection is a client's choice of back end.
-type connection struct{ Provider string }
-
-// check keeps work that was meant for another back end off this one.
-func (c connection) check() error { return providers.Check(c.Provider) }
-
-func checkConnection(header string) error {
-	var chosen connection
-	data, err := base64.RawURLEncoding.DecodeString(strings.TrimRight(header, "="))
-	if err != nil || exchange.Parse(data, &chosen) != nil {
-		return provider.Invalid("X-Abx-Connection is not JSON in base64url", "correct it, or leave it out")
-	}
-	return chosen.check()
 }
 
 func afterReply(act func()) route {
@@ -153,14 +138,13 @@ func noRoute(c call) (any, error) {
 
 func (a *api) health(call) (any, error) {
 	return object{
-		"protocol": Protocol, "version": version.Release(), "pid": os.Getpid(), "uptime_s": int(time.Since(a.started).Seconds()), "sessions": a.pool.Len(),
+		"protocol": Protocol, "version": version.Release(), "pid": os.Getpid(), "uptime_s": int(time.Since(a.started).Seconds()), "sessions": len(a.pool.IDs()),
 	}, nil
 }
 
-func (a *api) providers(call) (any, error) {
-	return object{"providers": []object{{
-		"id": providers.Default, "name": providers.Default, "version": version.Release(), "kind": "builtin", "trust": "builtin", "features": a.pool.Features(), "error": nil,
-	}}}, nil
+func listProviders(c call) (any, error) {
+	entries, err := c.pool.Providers()
+	return object{"providers": entries}, err
 }
 
 // explain gives the status and the body of an error.
@@ -168,9 +152,9 @@ func explain(err error) (int, object) {
 	failure := provider.Classify(err)
 	status, kind := http.StatusInternalServerError, "SandboxError"
 	switch failure.Code {
-	case provider.CodeAuth:
+	case provider.CodeAuth, provider.CodeAuthOther, provider.CodeExpired, provider.CodeCredentials:
 		status, kind = http.StatusUnauthorized, "AuthenticationError"
-	case provider.CodeConfig:
+	case provider.CodeConfig, provider.CodeMismatch:
 		status, kind = http.StatusBadRequest, "InvalidArgumentError"
 	case provider.CodeCreate:
 		status, kind = http.StatusBadRequest, "SandboxCreationError"
@@ -190,6 +174,8 @@ func explain(err error) (int, object) {
 		status, kind = http.StatusConflict, "ConflictError"
 	case provider.CodeUnsupported:
 		status, kind = http.StatusNotImplemented, "UnsupportedError"
+	case provider.CodeQuota:
+		status, kind = http.StatusTooManyRequests, "QuotaExceededError"
 	case provider.CodePermission:
 		kind = "PermissionDeniedError"
 	case provider.CodeTimeout:

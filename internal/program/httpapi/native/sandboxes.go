@@ -8,10 +8,9 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/program/httpapi/exchange"
 	"github.com/agentbox-cli/agentbox/internal/program/operate"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
-	"github.com/agentbox-cli/agentbox/internal/program/providers"
 )
 
-func (a *api) create(c call) (any, error) {
+func create(c call) (any, error) {
 	var in struct {
 		Template       string
 		Timeout, CPU   float64
@@ -19,19 +18,22 @@ func (a *api) create(c call) (any, error) {
 		Metadata, Envs map[string]string
 		Offline        bool
 		GPU            any
-		Connection     connection
+		Connection     *connection
 	}
 	if err := exchange.Decode(c.Request, &in); err != nil {
 		return nil, err
 	}
 	timeout, err := operate.Seconds(in.Timeout)
-	if err = cmp.Or(err, in.Connection.check()); err != nil {
+	if err != nil {
 		return nil, err
+	}
+	if in.Connection != nil {
+		c.pool = c.pool.For(in.Connection.choice())
 	}
 	if in.GPU != nil {
 		return nil, &provider.Error{Code: provider.CodeUnsupported, Message: "a sandbox cannot have a GPU", Suggestion: "leave gpu out"}
 	}
-	c.box, err = a.pool.Create(c.Context(), provider.CreateRequest{
+	c.box, err = c.pool.Create(c.Context(), provider.CreateRequest{
 		Template: in.Template, Timeout: timeout, Env: in.Envs, Metadata: in.Metadata, CPUs: in.CPU, MemoryMB: in.Memory, Offline: in.Offline,
 	})
 	if err != nil {
@@ -44,12 +46,16 @@ func (a *api) create(c call) (any, error) {
 func describe(c call) (any, error) {
 	record, err := c.box.Record(c.Context())
 	return object{
-		"sandbox_id": record.ID, "provider": providers.Default, "url": "http://" + c.Host + "/v1/sandboxes/" + record.ID, "status": record.Status, "info": record,
+		"sandbox_id": record.ID, "provider": record.Provider, "url": "http://" + c.Host + "/v1/sandboxes/" + c.pool.Shown(record), "status": record.Status, "info": record,
 	}, err
 }
 
 func connect(c call) (any, error) {
-	if err := c.box.Resume(c.Context()); err != nil {
+	record, err := c.box.Record(c.Context())
+	if err == nil && record.Status == provider.Paused {
+		err = c.box.Resume(c.Context())
+	}
+	if err != nil {
 		return nil, err
 	}
 	return describe(c)
@@ -57,14 +63,14 @@ func connect(c call) (any, error) {
 
 func info(c call) (any, error) { return c.box.Record(c.Context()) }
 
-func (a *api) list(c call) (any, error) {
+func list(c call) (any, error) {
 	query := c.URL.Query()
 	limit, limitErr := exchange.Number("limit", query.Get("limit"), 100, 1, math.MaxInt32)
 	offset, err := exchange.Number("offset", query.Get("offset"), 0, 0, math.MaxInt32)
 	if err = cmp.Or(limitErr, err); err != nil {
 		return nil, err
 	}
-	records, err := a.pool.List(c.Context())
+	records, err := c.pool.List(c.Context())
 	if status := provider.Status(query.Get("status")); status != "" {
 		records = slices.DeleteFunc(records, func(record provider.Record) bool { return record.Status != status })
 	}
@@ -78,17 +84,17 @@ func unlessEnded(err error) error {
 	return err
 }
 
-func (a *api) kill(c call) (any, error) {
-	box, err := a.pool.Connect(c.Context(), c.PathValue("id"))
+func kill(c call) (any, error) {
+	box, err := c.pool.Connect(c.Context(), c.PathValue("id"))
 	if err == nil {
 		err = box.Kill(c.Context())
 	}
 	return ok(unlessEnded(err))
 }
 
-func (a *api) running(c call) (any, error) {
+func running(c call) (any, error) {
 	var record provider.Record
-	box, err := a.pool.Connect(c.Context(), c.PathValue("id"))
+	box, err := c.pool.Connect(c.Context(), c.PathValue("id"))
 	if err == nil {
 		record, err = box.Record(c.Context())
 	}

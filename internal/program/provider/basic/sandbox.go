@@ -35,9 +35,12 @@ func (Sandbox) Processes(context.Context) ([]wire.ProcessInfo, error) {
 	return nil, provider.Unsupported(provider.FeatureProcesses)
 }
 
-// Input implements provider.Processes.
-func (Sandbox) Input(context.Context, wire.Input, io.Reader) error {
-	return provider.Unsupported("a command's stdin")
+// Input implements provider.Processes. It is offered to every command, so only input that exists is refused.
+func (Sandbox) Input(_ context.Context, _ wire.Input, data io.Reader) error {
+	if n, _ := io.CopyN(io.Discard, data, 1); n > 0 {
+		return provider.NoStdin()
+	}
+	return nil
 }
 
 // Signal implements provider.Processes.
