@@ -5,6 +5,7 @@ go 1.26.0
 require (
 	charm.land/huh/v2 v2.0.3
 	github.com/Masterminds/semver/v3 v3.5.0
+	github.com/alibaba/OpenSandbox/sdks/sandbox/go v1.2.1
 	github.com/bmatcuk/doublestar/v4 v4.10.9
 	github.com/creack/pty v1.1.24
 	github.com/docker/cli v28.5.2+incompatible
