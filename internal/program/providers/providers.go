@@ -40,7 +40,8 @@ func All(st state.Dir) (entries []Entry, err error) {
 	for _, definition := range BuiltIn() {
 		entries = append(entries, Entry{Definition: definition})
 	}
-	return entries, nil
+	plugins, err := listPlugins(st)
+	return append(entries, plugins...), err
 }
 
 // Find fails with provider.CodeNoProvider for an id that is neither built in nor installed.
@@ -49,7 +50,7 @@ func Find(st state.Dir, id string) (provider.Definition, error) {
 	if i := slices.IndexFunc(builtIn, func(definition provider.Definition) bool { return definition.ID == id }); i >= 0 {
 		return builtIn[i], nil
 	}
-	return provider.Definition{}, unknown(id)
+	return findPlugin(st, id)
 }
 
 // Default is the id of the provider that the user has chosen.

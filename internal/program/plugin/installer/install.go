@@ -1,6 +1,7 @@
 package installer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -68,12 +69,8 @@ func (r Request) source() (origin.Source, error) {
 // put is the part that install and update share.
 func (i Installer) put(ctx context.Context, o offer, slot store.Slot, verify bool) (done Installed, err error) {
 	done.Receipt = o.receipt
-	// An unknown source counts as another.
-	stranger := !o.receipt.Source.SamePlace(slot.Receipt.Source)
-	if stranger {
-		if done.RemovedSecrets, err = i.Registry.StoredSecrets(slot.ID); err != nil {
-			return done, err
-		}
+	if done.RemovedSecrets, err = i.othersSecrets(o, slot); err != nil {
+		return done, err
 	}
 	if !i.Unattended {
 		fmt.Fprint(i.Streams.Err, screen(o, slot, done.RemovedSecrets))
@@ -81,22 +78,42 @@ func (i Installer) put(ctx context.Context, o offer, slot store.Slot, verify boo
 	if err := i.consent(o.receipt); err != nil {
 		return done, err
 	}
-	release := store.Release{Files: o.files, Receipt: o.receipt, BeforeCommit: func() error {
-		if stranger {
-			return i.Registry.ForgetSecrets(slot.ID)
+	// The question may have been open for long.
+	if done.RemovedSecrets, err = i.othersSecrets(o, slot); err != nil {
+		return done, err
+	}
+	// The secrets are withheld at first and removed last, so that a plugin which cannot start costs none.
+	release := store.Release{Files: o.files, Receipt: o.receipt, BeforeCommit: func() (err error) {
+		for _, key := range done.RemovedSecrets {
+			err = cmp.Or(err, i.Registry.ForgetOption(slot.ID, key))
 		}
-		return nil
+		return err
 	}}
 	if verify {
 		release.Try = func(p store.Plugin) error {
-			if p.Err != nil {
-				return done.judge(p.Err, slot)
+			err := p.Check()
+			if err == nil {
+				err = i.Registry.Handshake(ctx, p.Definition(), done.RemovedSecrets)
 			}
-			return done.judge(i.Registry.Handshake(ctx, p.Definition(), !stranger), slot)
+			return done.judge(cmp.Or(ctx.Err(), err), slot)
 		}
 	}
 	err = i.Store.Put(ctx, slot, release)
 	return done, err
+}
+
+// othersSecrets names the secrets that were stored for a plugin from another, or an unknown, source.
+func (i Installer) othersSecrets(o offer, slot store.Slot) ([]string, error) {
+	if o.receipt.Source.SamePlace(slot.Receipt.Source) {
+		return nil, nil
+	}
+	var declared []string
+	for key, field := range slot.Receipt.Consented.Fields {
+		if field.Secret {
+			declared = append(declared, key)
+		}
+	}
+	return i.Registry.StoredSecrets(slot.ID, declared)
 }
 
 func (i Installer) consent(r store.Receipt) error {

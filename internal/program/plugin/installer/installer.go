@@ -13,11 +13,12 @@ import (
 // Registry is what the installer needs of the list of providers, and of their settings.
 type Registry interface {
 	IsBuiltIn(id string) bool
-	// Handshake opens a provider with its settings, and closes it.
-	Handshake(ctx context.Context, d provider.Definition, withStoredSecrets bool) error
-	StoredSecrets(id string) (keys []string, err error)
-	ForgetSecrets(id string) error
-	ForgetSettings(id string) error
+	// Handshake opens a provider with its options, less the withheld ones, and closes it.
+	Handshake(ctx context.Context, d provider.Definition, withheld []string) error
+	// StoredSecrets names the options that are stored as secrets, or are among the declared ones and have a value.
+	StoredSecrets(id string, declared []string) ([]string, error)
+	ForgetOption(id, key string) error
+	ForgetOptions(id string) error
 	// UnsetDefault reports whether id was the default.
 	UnsetDefault(id string) (bool, error)
 }

@@ -38,7 +38,7 @@ func (i Installer) Uninstall(ctx context.Context, id string, purge bool) (Uninst
 			return nil
 		}
 		if done.DefaultReset, err = i.Registry.UnsetDefault(id); err == nil && purge {
-			err = i.Registry.ForgetSettings(id)
+			err = i.Registry.ForgetOptions(id)
 		}
 		return err
 	})

@@ -56,7 +56,7 @@ func (p Plugin) IsLink() bool { return p.Receipt.Trust == Linked && p.Receipt.So
 
 // Definition describes it to the registry. Every start of its process passes Check first.
 func (p Plugin) Definition() provider.Definition {
-	d := provider.Definition{ID: p.ID}
+	d := provider.Definition{ID: p.ID, Name: p.ID, Version: p.Receipt.Version, Kind: provider.Plugin}
 	if p.Manifest != nil {
 		d = p.Manifest.Definition()
 	}
