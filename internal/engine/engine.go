@@ -44,13 +44,9 @@ func Connect(ctx context.Context) (*Engine, error) { return Target{}.Connect(ctx
 
 // Connect reaches the target.
 func (t Target) Connect(ctx context.Context) (*Engine, error) {
-	cli, err := command.NewDockerCli(command.WithBaseContext(ctx), command.WithCombinedStreams(io.Discard))
+	e, err := t.open(ctx)
 	if err != nil {
 		return nil, err
-	}
-	e := &Engine{cli: cli}
-	if err := e.choose(t); err != nil {
-		return nil, fmt.Errorf("cannot tell which Docker engine to use: %w; check DOCKER_HOST and `docker context ls`", err)
 	}
 	// Compose logs advice that is meant for its own command line.
 	logrus.SetOutput(io.Discard)
@@ -65,10 +61,34 @@ func (t Target) Connect(ctx context.Context) (*Engine, error) {
 		_ = e.Close()
 		return nil, cmp.Or(e.ssh.explain(e.host), unreachable(e.host, err))
 	}
-	return e, command.WithAPIClient(e.api)(cli)
+	return e, command.WithAPIClient(e.api)(e.cli)
 }
 
-// choose makes the client, and sends nothing.
+// Pinned names the same engine in a way that no variable and no `docker context use` changes.
+func (t Target) Pinned() (Target, error) {
+	e, err := t.open(context.Background())
+	if err != nil {
+		return t, err
+	}
+	if name := e.cli.CurrentContext(); name != command.DefaultContextName {
+		return Target{Context: name}, nil
+	}
+	return Target{Host: e.host}, nil
+}
+
+// open makes the client, and sends nothing.
+func (t Target) open(ctx context.Context) (*Engine, error) {
+	cli, err := command.NewDockerCli(command.WithBaseContext(ctx), command.WithCombinedStreams(io.Discard))
+	if err != nil {
+		return nil, err
+	}
+	e := &Engine{cli: cli}
+	if err := e.choose(t); err != nil {
+		return nil, fmt.Errorf("cannot tell which Docker engine to use: %w; check DOCKER_HOST and `docker context ls`", err)
+	}
+	return e, nil
+}
+
 func (e *Engine) choose(target Target) error {
 	options := flags.NewClientOptions()
 	// The flags' defaults are what reads DOCKER_TLS_VERIFY and DOCKER_CERT_PATH.

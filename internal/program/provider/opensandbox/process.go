@@ -139,7 +139,7 @@ func (s *session) whyLost(err error) error {
 	if _, followed := s.box.sessions.Load(s.process.PID()); !followed {
 		return context.Canceled
 	}
-	if asleep := s.box.checkAwake(s.box.connected); asleep != nil {
+	if asleep := s.box.checkAwake(context.Background()); asleep != nil {
 		return asleep
 	}
 	return &provider.Error{

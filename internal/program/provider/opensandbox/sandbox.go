@@ -1,6 +1,7 @@
 package opensandbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -23,7 +24,7 @@ type sandbox struct {
 	basic.Sandbox
 	server *server
 	id     string
-	// connected ends at Close.
+	// connected ends at Close, or with the sandbox.
 	connected context.Context
 	close     context.CancelFunc
 	// paused is as last seen. A frozen execd would leave a request hanging.
@@ -53,9 +54,14 @@ func (b *sandbox) Close() error {
 
 func (b *sandbox) explain(err error) error {
 	if hasStatus(err, http.StatusNotFound) {
-		return provider.NoSandbox(b.id)
+		return b.gone()
 	}
 	return b.server.explain(err)
+}
+
+func (b *sandbox) gone() error {
+	b.close()
+	return provider.NoSandbox(b.id)
 }
 
 func (b *sandbox) info(ctx context.Context) (*sdk.SandboxInfo, error) {
@@ -76,7 +82,7 @@ func (b *sandbox) Record(ctx context.Context) (provider.Record, error) {
 	if record := recordOf(*info); record.Status != provider.Stopped {
 		return record, nil
 	}
-	return provider.Record{}, provider.NoSandbox(b.id)
+	return provider.Record{}, b.gone()
 }
 
 // checkAwake fails for a sandbox that is paused or has ended.
@@ -100,9 +106,10 @@ func (b *sandbox) SetTimeout(ctx context.Context, timeout time.Duration) error {
 }
 
 func (b *sandbox) Kill(ctx context.Context) error {
-	if err := b.server.lifecycle.DeleteSandbox(ctx, b.id); !hasStatus(err, http.StatusNotFound) {
+	if err := b.server.lifecycle.DeleteSandbox(ctx, b.id); err != nil && !hasStatus(err, http.StatusNotFound) {
 		return b.explain(err)
 	}
+	b.close()
 	return nil
 }
 
@@ -172,8 +179,8 @@ func poll(ctx context.Context, limit time.Duration, try func() (final bool, err 
 
 func (b *sandbox) PortURL(ctx context.Context, port uint16) (string, error) {
 	endpoint, err := b.server.lifecycle.GetEndpoint(ctx, b.id, int(port), new(false))
-	if err != nil {
-		return "", b.explain(err)
+	if err != nil { // a 404 may be about the port
+		return "", cmp.Or(b.checkAwake(ctx), b.server.explain(err))
 	}
 	if len(endpoint.Headers) > 0 {
 		refusal := provider.Unsupported("a URL that works without headers")
