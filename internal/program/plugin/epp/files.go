@@ -115,7 +115,7 @@ func (s *sandbox) Move(ctx context.Context, file wire.FileRequest) (wire.Entry, 
 }
 
 func (s *sandbox) Remove(ctx context.Context, file wire.FileRequest) error {
-	if name := path.Clean(file.Path); name == "." || name == "/" {
+	if name := path.Base(path.Clean(file.Path)); name == "." || name == ".." || name == "/" {
 		return provider.Invalid(fmt.Sprintf("%q is not a file or folder that can be removed", file.Path), "name what is in it")
 	}
 	return s.fileCall(ctx, "files.remove", file.Path, params{}, nil)

@@ -193,7 +193,7 @@ func (c *client) config(withSecrets bool) params {
 }
 
 func (c *client) log(message string) {
-	if false {
+	if c.host.Verbose {
 		c.notice("says: %s", message)
 	}
 }
