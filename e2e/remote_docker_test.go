@@ -22,9 +22,13 @@ import (
 type farEngine struct {
 	// Project has no engine but this one, which it has not chosen yet.
 	*harness.Project
-	// host reaches it through ssh, and socket without.
-	host, socket string
-	logins       *atomic.Int32
+	host   string
+	logins *atomic.Int32
+}
+
+// withoutOurFiles makes every mount of one of the user's paths fail.
+func withoutOurFiles(t *testing.T, p *harness.Project) *harness.Project {
+	return throughRelay(t, p, strings.NewReplacer(), strings.NewReplacer(`"Source":"`+p.Scratch, `"Source":"/far`+p.Scratch))
 }
 
 // newFarEngine gives ssh and sshd files of their own, since they find the usual ones through passwd and not HOME.
@@ -35,8 +39,8 @@ func newFarEngine(t *testing.T, presets ...string) farEngine {
 		require.NoError(t, os.MkdirAll("/run/sshd", 0o755))
 	}
 	p := harness.NewAs(t, who).Init(presets...)
-	blind := throughRelay(t, p, strings.NewReplacer(), strings.NewReplacer(`"Source":"`+p.Scratch, `"Source":"/far`+p.Scratch))
-	far := farEngine{socket: blind.Host("printenv", "DOCKER_HOST").OK(), logins: new(atomic.Int32)}
+	blind := withoutOurFiles(t, p)
+	far := farEngine{logins: new(atomic.Int32)}
 
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	require.NoError(t, err)
@@ -71,7 +75,7 @@ func newFarEngine(t *testing.T, presets ...string) farEngine {
 			_, _ = socket.Close(), conn.Close()
 		}
 	}()
-	far.host = "ssh://" + account.Username + "@" + listener.Addr().String() + strings.TrimPrefix(far.socket, "unix://")
+	far.host = "ssh://" + account.Username + "@" + listener.Addr().String() + strings.TrimPrefix(blind.Host("printenv", "DOCKER_HOST").OK(), "unix://")
 	far.Project = p.WithEnv("PATH="+dir+"/bin:"+p.Host("printenv", "PATH").OK(), "DOCKER_HOST=unix://"+p.Path("~/no-engine"))
 	return far
 }
@@ -101,6 +105,7 @@ func TestSandboxOnAnEngineBehindSSH(t *testing.T) {
 	b.sh("chmod 0 /dev/guest").Fails("Read-only")
 	b.sh(`mv /opt/agentbox /opt/moved && mkdir /opt/agentbox && cp /bin/false /opt/agentbox/guest`).OK()
 	killProgramSupervisor(t, b)
+	b.Project = far.Project // from a shell that names another engine
 	assert.Equal(t, "again", b.sh("echo again").OK())
 	harness.Eventually(t, "the server answers at its old address", func() bool { return programGet(url) == "served\n" })
 	if harness.HasCgroups(t) {
@@ -117,11 +122,12 @@ func TestSSHContextServesTemplatesButNoProject(t *testing.T) {
 	far := newFarEngine(t)
 	p := far.WithEnv("DOCKER_HOST")
 	p.Host("docker", "context", "create", "far", "--docker", "host="+far.host).OK()
-	p = withTemplates(t, p.WithEnv("DOCKER_CONTEXT=far"))
 
-	p.Run("touch", "ran").Fails("does not see") // field case 10
+	p.WithEnv("DOCKER_CONTEXT=far").Run("touch", "ran").Fails("does not see") // field case 10
 	assert.False(t, p.Exists("ran"))
 
+	p = withTemplates(t, far.WithEnv("AGENTBOX_PROVIDER_DOCKER__CONTEXT=far"))
+	p.Agentbox("sandbox", "create", "--opt", "host="+far.host).Fails("both a host and a context")
 	p.Write("web/Dockerfile", "FROM debian:13-slim\nCOPY note /note\n")
 	p.Write("web/note", "from here")
 	p.Write("web/template.yaml", "name: web\n")
@@ -134,8 +140,7 @@ func TestSSHContextServesTemplatesButNoProject(t *testing.T) {
 // A forwarded socket looks local.
 func TestSandboxOnASocketThatDoesNotSeeOurFiles(t *testing.T) {
 	t.Parallel()
-	p := harness.New(t)
-	b := createProgramBox(throughRelay(t, p, strings.NewReplacer(), strings.NewReplacer(`"Source":"`+p.Scratch, `"Source":"/far`+p.Scratch)), "-T", "debian:13-slim")
+	b := createProgramBox(withoutOurFiles(t, harness.New(t)), "-T", "debian:13-slim")
 	assert.Equal(t, "hi", b.sh("echo hi").OK())
 	b.do("kill").OK()
 }
@@ -147,7 +152,7 @@ func TestFailureOfSSHReachesTheUser(t *testing.T) {
 	p := far.WithEnv("SSH_ASKPASS="+far.Path("~/ask"), "SSH_ASKPASS_REQUIRE=force")
 	fails := func(host string, phrases ...string) {
 		t.Helper()
-		p.WithEnv("DOCKER_HOST="+host).Agentbox("sandbox", "create", "-T", "debian:13-slim").Fails(append(phrases, host)...)
+		p.Agentbox("sandbox", "create", "--opt", "host="+host, "-T", "debian:13-slim").Fails(append(phrases, host)...)
 	}
 	fails(far.host+"-stopped", "check that Docker runs there")
 	p.Write("~/ssh/login", "#!/bin/sh\nPATH=/nowhere exec /bin/sh -c \"$SSH_ORIGINAL_COMMAND\"\n")

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/engine"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
+	"github.com/agentbox-cli/agentbox/internal/program/providers"
 	"github.com/agentbox-cli/agentbox/internal/program/template"
 	"github.com/agentbox-cli/agentbox/internal/program/template/builder"
 	"github.com/agentbox-cli/agentbox/internal/ui"
@@ -44,7 +44,7 @@ func (b *boxApp) completeTemplates(_ *cobra.Command, args []string, _ string) ([
 }
 
 func (t templateApp) withBuilder(ctx context.Context, use func(builder.Builder) error) error {
-	docker, err := engine.Connect(ctx)
+	docker, err := providers.Engine(ctx, t.state)
 	if err != nil {
 		return provider.WithCode(provider.CodeConnection, err)
 	}

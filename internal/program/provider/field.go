@@ -32,6 +32,8 @@ type Field struct {
 	Required bool      `json:"required"`
 	// Secret values are stored apart, refused on the command line, and blanked in errors.
 	Secret bool `json:"secret"`
+	// Personal options put the user's own logins to use, so a client of the HTTP engine cannot set them.
+	Personal bool `json:"-"`
 	// Credential makes a missing value a failure to authenticate.
 	Credential bool     `json:"credential"`
 	Default    string   `json:"default,omitempty"`

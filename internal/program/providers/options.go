@@ -173,8 +173,8 @@ func (c Choice) check(definition provider.Definition) error {
 		case field.Secret && !c.OverHTTP:
 			return provider.Invalid(key+" is a secret, and other users can read a command line",
 				fmt.Sprintf("run `agentbox provider config %s set %s`, or set $%s", definition.ID, key, Variable(definition.ID, key)))
-		case field.Type == provider.TypePath && c.OverHTTP:
-			return provider.Invalid(key+" names a file of the host, which a request cannot choose", fmt.Sprintf("run `agentbox provider config %s set %s`", definition.ID, key))
+		case (field.Type == provider.TypePath || field.Personal) && c.OverHTTP:
+			return provider.Invalid(key+" names a file or a login of the host, which a request cannot choose", fmt.Sprintf("run `agentbox provider config %s set %s`", definition.ID, key))
 		}
 	}
 	return nil

@@ -87,7 +87,9 @@ func (r ForInstaller) ForgetOption(id, key string) error {
 }
 
 // ForgetOptions removes all of an id's.
-func (r ForInstaller) ForgetOptions(id string) error { return userconfig.ForgetProvider(r.Host.State, id) }
+func (r ForInstaller) ForgetOptions(id string) error {
+	return userconfig.ForgetProvider(r.Host.State, id)
+}
 
 // UnsetDefault removes the default provider from config.yml if it is id, and reports whether it was.
 func (r ForInstaller) UnsetDefault(id string) (bool, error) {

@@ -3,20 +3,29 @@ package providers
 import (
 	"context"
 
-	"github.com/agentbox-cli/agentbox/internal/program/provider/docker"
+	"github.com/agentbox-cli/agentbox/internal/program/provider"
 	"github.com/agentbox-cli/agentbox/internal/program/provider/local"
+	"github.com/agentbox-cli/agentbox/internal/program/provider/supervised"
 	"github.com/agentbox-cli/agentbox/internal/state"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
-// supervised are the providers whose sandboxes have a supervisor on this machine.
-var supervised = map[string]func(state.Dir, ui.Streams) *local.Provider{docker.Name: docker.New}
-
-// Supervise is the work of local.SuperviseCommand.
+// Supervise is the work of local.SuperviseCommand. It uses the options that the sandbox was made with, and none of the user's.
 func Supervise(ctx context.Context, st state.Dir, streams ui.Streams, id, sandboxID string, task local.Task) error {
-	open, known := supervised[id]
-	if !known {
+	definition, err := Find(st, id)
+	if err != nil || definition.Kind != provider.BuiltIn {
 		return unknown(id)
 	}
-	return open(st, streams).Supervise(ctx, sandboxID, task)
+	maker, _ := supervised.MakerOf(st, sandboxID) // without one, the supervisor finds that the sandbox has ended
+	opened, err := definition.Open(ctx, provider.Host{State: st, Streams: streams, Options: maker.Options})
+	if err != nil {
+		return err
+	}
+	supervisor, supervises := opened.(interface {
+		Supervise(context.Context, string, local.Task) error
+	})
+	if !supervises {
+		return unknown(id)
+	}
+	return supervisor.Supervise(ctx, sandboxID, task)
 }

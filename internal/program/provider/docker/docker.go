@@ -7,7 +7,6 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/engine"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
-	"github.com/agentbox-cli/agentbox/internal/program/provider/local"
 	"github.com/agentbox-cli/agentbox/internal/state"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 	"github.com/agentbox-cli/agentbox/internal/wire"
@@ -15,17 +14,6 @@ import (
 
 // Name is the provider's id.
 const Name = "docker"
-
-// New does not call the engine yet. streams show the progress of image builds.
-func New(st state.Dir, streams ui.Streams) *local.Provider {
-	return &local.Provider{Name: Name, State: st, Streams: streams, Reach: func(ctx context.Context) (local.Backend, error) {
-		e, err := engine.Connect(ctx)
-		if err != nil {
-			return nil, err
-		}
-		return backend{engine: e, state: st, streams: streams}, nil
-	}}
-}
 
 type backend struct {
 	engine  *engine.Engine
