@@ -127,7 +127,7 @@ func (c *command) open(ctx context.Context, feature provider.Feature, r request)
 	}
 	r.stream = newStream(c.request.Keep && !c.isTerminal)
 	if err := conn.open(ctx, r); err != nil {
-		return err
+		return c.box.noted(err)
 	}
 	c.remote.Store(&remote{conn, r.stream})
 	return nil
@@ -173,7 +173,7 @@ func (s *sandbox) run(ctx context.Context, in params, timeout time.Duration) (re
 	if err == nil {
 		err = conn.call(ctx, request{method: "exec.run", params: in, timeout: timeout + exitGrace}, &result)
 	}
-	return result, err
+	return result, s.noted(err)
 }
 
 // runWhole gets all the output at the end.

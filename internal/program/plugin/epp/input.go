@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -71,9 +72,9 @@ func (c *command) runOnInput() (int, error) {
 	in := test.params()
 	in["stdin"] = sample
 	echo, err := c.box.run(c.life, in, allowed)
-	if err == nil && !bytes.HasPrefix([]byte(echo.Stdout), []byte(sample)) ||
+	if err == nil && !strings.HasPrefix(string(echo.Stdout), sample) ||
 		hasCode(err, provider.CodeUnsupported, provider.CodeNoAnswer, provider.CodeTimeout) || refusedWith(err, rpcNoMethod, rpcBadValue) {
-		return 0, unsupported("a command's stdin", uploadInstead)
+		return 0, provider.NoStdin()
 	} else if err != nil {
 		return 0, err
 	}
@@ -87,7 +88,7 @@ func (c *command) runOnInput() (int, error) {
 	}
 }
 
-// fill reports its failure through the command too, since callers take a failed Input for a command that does not read.
+// fill ends the command if it fails, so that none runs on a part of its input.
 func (c *command) fill(data io.Reader) (err error) {
 	defer func() {
 		if err != nil {
@@ -129,6 +130,9 @@ func (s *sandbox) Input(ctx context.Context, request wire.Input, data io.Reader)
 	switch c := s.command(request.PID); {
 	case c != nil && c.isTerminal:
 		return eachRead(data, func(keys []byte) error { return c.terminalCall(ctx, "pty.write", params{"data_b64": keys}) })
+	case c == nil && !request.KeepOpen:
+		// A quick command may end before it is fed, and that is no refusal of its input.
+		return wire.ErrNoProcess
 	case c == nil || c.request.Keep || request.KeepOpen:
 		return s.sendText(ctx, request, data)
 	case c.pipe != nil:

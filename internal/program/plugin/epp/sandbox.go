@@ -47,7 +47,20 @@ func (s *sandbox) with(in params) params {
 }
 
 func (s *sandbox) call(ctx context.Context, feature provider.Feature, method string, in params, result any) error {
-	return s.client.call(ctx, feature, method, s.with(in), result)
+	return s.noted(s.client.call(ctx, feature, method, s.with(in), result))
+}
+
+// noted ends the connection if an error says that the sandbox is gone.
+func (s *sandbox) noted(err error) error {
+	if hasCode(err, provider.CodeNoSandbox) {
+		s.invalidate()
+	}
+	return err
+}
+
+// change makes a call about the sandbox itself.
+func (s *sandbox) change(ctx context.Context, feature provider.Feature, method string, in params) error {
+	return s.noted(aboutSandbox(s.ID(), s.call(ctx, feature, method, in, nil)))
 }
 
 func (s *sandbox) ID() string            { return string(s.attached.ID) }
@@ -60,23 +73,23 @@ func (s *sandbox) Close() error {
 
 func (s *sandbox) Record(ctx context.Context) (provider.Record, error) {
 	r, err := s.client.describe(ctx, "sandbox.get", s.with(params{}))
-	return r.public(), aboutSandbox(s.ID(), err)
+	return r.public(), s.noted(aboutSandbox(s.ID(), err))
 }
 
 func (s *sandbox) SetTimeout(ctx context.Context, timeout time.Duration) error {
 	if err := provider.CheckTimeout(timeout); err != nil {
 		return err
 	}
-	return aboutSandbox(s.ID(), s.call(ctx, provider.FeatureTimeout, "sandbox.set_timeout", params{"timeout": seconds(timeout)}, nil))
+	return s.change(ctx, provider.FeatureTimeout, "sandbox.set_timeout", params{"timeout": seconds(timeout)})
 }
 
 func (s *sandbox) Pause(ctx context.Context) error {
-	return aboutSandbox(s.ID(), s.call(ctx, provider.FeaturePause, "sandbox.pause", params{}, nil))
+	return s.change(ctx, provider.FeaturePause, "sandbox.pause", params{})
 }
 
 func (s *sandbox) Resume(ctx context.Context) error {
-	if err := s.call(ctx, provider.FeaturePause, "sandbox.resume", params{}, nil); err != nil {
-		return aboutSandbox(s.ID(), err)
+	if err := s.change(ctx, provider.FeaturePause, "sandbox.resume", params{}); err != nil {
+		return err
 	}
 	// Its envd may have moved. Whoever keeps connections then makes a new one.
 	if r, err := s.client.find(ctx, s.ID()); err != nil || r.envd() != s.attached.envd() || r.Token != s.attached.Token {

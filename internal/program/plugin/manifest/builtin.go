@@ -11,8 +11,7 @@ import (
 // The registry imports this package, so a test keeps the two in step.
 func builtIns() map[string][]string {
 	return map[string][]string{
-		"docker": nil, "kubernetes": nil, "e2b": nil, "alicloud-container": nil,
-		"cubesandbox": {"CUBE_API_KEY", "CUBESANDBOX_API_KEY"},
+		"docker": nil, "kubernetes": nil, "e2b": nil, "cubesandbox": nil, "alicloud-container": nil,
 		"opensandbox": {"OPEN_SANDBOX_API_KEY"},
 	}
 }
@@ -40,7 +39,7 @@ func refuseKind(m *Manifest) error {
 		instead = fmt.Sprintf("%s is built in, so install nothing and use `--provider %[1]s`", id)
 	} else if kind == "rest" {
 		instead = "the built-in e2b provider speaks that API: give it this plugin's [endpoint] with " +
-			"`agentbox provider config e2b set api_url URL`, and likewise domain and api_key"
+			"`agentbox provider config e2b set base_url URL`, and likewise domain and api_key"
 	}
 	return &provider.Error{
 		Code: provider.CodeManifest, Suggestion: instead,
