@@ -51,3 +51,13 @@ func localOnly(next http.Handler, refuse func(http.ResponseWriter, *http.Request
 		}
 	})
 }
+
+func withSubdomains(main, subdomains http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if subdomains != nil && strings.HasSuffix((&url.URL{Host: r.Host}).Hostname(), ".localhost") {
+			subdomains.ServeHTTP(w, r)
+		} else {
+			main.ServeHTTP(w, r)
+		}
+	})
+}

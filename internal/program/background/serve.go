@@ -32,6 +32,8 @@ type Options struct {
 	IdleTimeout time.Duration
 	// Handler is called once the port is bound. It gets only requests with a loopback Host and no Origin, and checks the token itself.
 	Handler func(Record) http.Handler
+	// Subdomains, if set, gets the requests for names below localhost, from web pages too. Those never reach Handler.
+	Subdomains http.Handler
 	// Refuse, if set, answers the other requests, in place of a plain 403.
 	Refuse func(w http.ResponseWriter, r *http.Request, reason string)
 	// Close, if set, runs after the last request, before Stop returns.
@@ -66,11 +68,11 @@ func (s Server) Serve(ctx context.Context, options Options) error {
 	}
 	defer os.Remove(s.RecordFile())
 
-	handler := options.Handler(record)
+	handler := withSubdomains(localOnly(options.Handler(record), options.Refuse), options.Subdomains)
 	if options.IdleTimeout > 0 {
 		handler = whenIdle(handler, options.IdleTimeout, stop)
 	}
-	server := &http.Server{Handler: localOnly(handler, options.Refuse), ReadHeaderTimeout: 30 * time.Second, BaseContext: func(net.Listener) context.Context { return ctx }}
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 30 * time.Second, BaseContext: func(net.Listener) context.Context { return ctx }}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err

@@ -35,16 +35,17 @@ type Code string
 
 // The codes in use.
 const (
-	Aborted          Code = "aborted"
-	AlreadyExists    Code = "already_exists"
-	DeadlineExceeded Code = "deadline_exceeded"
-	Internal         Code = "internal"
-	InvalidArgument  Code = "invalid_argument"
-	NotFound         Code = "not_found"
-	PermissionDenied Code = "permission_denied"
-	Unauthenticated  Code = "unauthenticated"
-	Unavailable      Code = "unavailable"
-	Unimplemented    Code = "unimplemented"
+	Aborted           Code = "aborted"
+	AlreadyExists     Code = "already_exists"
+	DeadlineExceeded  Code = "deadline_exceeded"
+	Internal          Code = "internal"
+	InvalidArgument   Code = "invalid_argument"
+	NotFound          Code = "not_found"
+	PermissionDenied  Code = "permission_denied"
+	ResourceExhausted Code = "resource_exhausted"
+	Unauthenticated   Code = "unauthenticated"
+	Unavailable       Code = "unavailable"
+	Unimplemented     Code = "unimplemented"
 )
 
 // Failure is the body of a call that failed.

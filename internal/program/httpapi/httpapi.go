@@ -42,7 +42,7 @@ func Serve(ctx context.Context, host provider.Host, choice providers.Choice, por
 	if port == 0 && isFree(last.Port) {
 		port = last.Port
 	}
-	options := background.Options{Port: port, Token: last.Token, IdleTimeout: idleTimeout, Refuse: refuse, Provider: usual.ID}
+	options := background.Options{Port: port, Token: last.Token, IdleTimeout: idleTimeout, Refuse: refuse, Subdomains: e2b.Ports(st), Provider: usual.ID}
 	options.Handler = func(engine background.Record) http.Handler {
 		if err := (identity{Token: engine.Token, Port: engine.Port}).store(st); err != nil {
 			streams.Notice("the engine's key and port will change at its next start: %v", err)

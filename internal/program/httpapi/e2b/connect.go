@@ -1,29 +1,22 @@
 package e2b
 
 import (
+	"bytes"
 	"context"
-	"encoding/binary"
-	"encoding/json"
 	"math"
 	"net/http"
 	"time"
 
+	"github.com/agentbox-cli/agentbox/internal/program/e2bwire"
 	"github.com/agentbox-cli/agentbox/internal/program/httpapi/exchange"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 )
 
-// This file is the Connect protocol with JSON: https://connectrpc.com/docs/protocol
+// This file is the server's side of the Connect protocol.
 
-const (
-	streamType = "application/connect+json"
-	// An envelope starts with its flags and its length.
-	envelopeHeader = 5
-	endOfStream    = 2
-)
-
-func connectError(err error) (int, object) {
+func connectError(err error) (int, *e2bwire.Failure) {
 	status, code := classify(err)
-	return status, object{"code": code, "message": err.Error()}
+	return status, &e2bwire.Failure{Code: code, Message: err.Error()}
 }
 
 func failUnary(w http.ResponseWriter, err error) {
@@ -31,7 +24,7 @@ func failUnary(w http.ResponseWriter, err error) {
 	exchange.Reply(w, status, body)
 }
 
-func unary[In any](serve func(call, In) (object, error)) route {
+func unary[In, Out any](serve func(call, In) (Out, error)) route {
 	return func(c call) error {
 		var in In
 		if err := exchange.Decode(c.Request, &in); err != nil {
@@ -45,30 +38,25 @@ func unary[In any](serve func(call, In) (object, error)) route {
 	}
 }
 
-func envelope(flags byte, message object) []byte {
-	data, _ := json.Marshal(message) // only strings, bytes and numbers
-	return append(binary.BigEndian.AppendUint32([]byte{flags}, uint32(len(data))), data...)
-}
-
 func lastEnvelope(err error) []byte {
-	if err == nil {
-		return envelope(endOfStream, object{})
+	var end e2bwire.StreamEnd
+	if err != nil {
+		_, end.Error = connectError(err)
 	}
-	_, body := connectError(err)
-	return envelope(endOfStream, object{"error": body})
+	return e2bwire.Envelope(end)
 }
 
 func failStream(w http.ResponseWriter, err error) {
-	w.Header().Set("Content-Type", streamType)
+	w.Header().Set("Content-Type", e2bwire.StreamType)
 	_, _ = w.Write(lastEnvelope(err))
 }
 
 // sender sends one message of a stream.
-type sender func(object) error
+type sender func(message any) error
 
 // source is a stream that is ready to begin.
 type source struct {
-	ping object
+	ping any
 	run  func(sender) error
 }
 
@@ -78,19 +66,21 @@ func streaming[In any](open func(call, In) (source, error)) route {
 		if err != nil {
 			return err
 		}
-		if len(body) < envelopeHeader || body[0] != 0 || int(binary.BigEndian.Uint32(body[1:])) != len(body)-envelopeHeader {
-			return provider.Invalid("the request is not one uncompressed Connect message", "send "+streamType)
+		rest := bytes.NewReader(body)
+		message, last, err := e2bwire.ReadEnvelope(rest)
+		if err != nil || last || rest.Len() > 0 {
+			return provider.Invalid("the request is not one uncompressed Connect message", "send "+e2bwire.StreamType)
 		}
 		var in In
-		if err := exchange.Parse(body[envelopeHeader:], &in); err != nil {
+		if err := exchange.Parse(message, &in); err != nil {
 			return err
 		}
 		from, err := open(c, in)
 		if err != nil {
 			return err
 		}
-		stream := exchange.NewStream(c.w, streamType, envelope(0, from.ping))
-		if err = from.run(func(message object) error { return stream.Send(envelope(0, message)) }); context.Cause(c.Context()) != nil {
+		stream := exchange.NewStream(c.w, e2bwire.StreamType, e2bwire.Envelope(from.ping))
+		if err = from.run(func(message any) error { return stream.Send(e2bwire.Envelope(message)) }); context.Cause(c.Context()) != nil {
 			err = unreachable{context.Cause(c.Context())}
 		} else if err != nil {
 			err = intoSandbox(err)
@@ -102,6 +92,6 @@ func streaming[In any](open func(call, In) (source, error)) route {
 
 // timeout is how long the client waits, or 0 for no limit.
 func (c call) timeout() (time.Duration, error) {
-	milliseconds, err := exchange.Number("Connect-Timeout-Ms", c.Header.Get("Connect-Timeout-Ms"), 0, 0, math.MaxInt/int(time.Millisecond))
+	milliseconds, err := exchange.Number(e2bwire.HeaderTimeout, c.Header.Get(e2bwire.HeaderTimeout), 0, 0, math.MaxInt/int(time.Millisecond))
 	return time.Duration(milliseconds) * time.Millisecond, err
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"syscall"
 
+	"github.com/agentbox-cli/agentbox/internal/program/e2bwire"
 	"github.com/agentbox-cli/agentbox/internal/program/httpapi/exchange"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 )
@@ -72,31 +73,43 @@ func New(pool *exchange.Pool, keys Keys) http.Handler {
 		mux.HandleFunc(pattern, a.envd(serve, Fail))
 	}
 	for method, serve := range map[string]route{
-		"process.Process/List":       unary(listProcesses),
-		"process.Process/SendInput":  unary(sendInput),
-		"process.Process/CloseStdin": unary(closeStdin),
-		"process.Process/SendSignal": unary(sendSignal),
-		"process.Process/Update":     unary(resize),
+		e2bwire.ProcessService + "List":       unary(listProcesses),
+		e2bwire.ProcessService + "SendInput":  unary(sendInput),
+		e2bwire.ProcessService + "CloseStdin": unary(closeStdin),
+		e2bwire.ProcessService + "SendSignal": unary(sendSignal),
+		e2bwire.ProcessService + "Update":     unary(resize),
 
-		"filesystem.Filesystem/Stat":             unary(stat),
-		"filesystem.Filesystem/MakeDir":          unary(makeDir),
-		"filesystem.Filesystem/Move":             unary(move),
-		"filesystem.Filesystem/Remove":           unary(remove),
-		"filesystem.Filesystem/ListDir":          unary(listDir),
-		"filesystem.Filesystem/CreateWatcher":    unary(a.watchers.create),
-		"filesystem.Filesystem/GetWatcherEvents": unary(a.watchers.drain),
-		"filesystem.Filesystem/RemoveWatcher":    unary(a.watchers.remove),
+		e2bwire.FileService + "Stat":             unary(stat),
+		e2bwire.FileService + "MakeDir":          unary(makeDir),
+		e2bwire.FileService + "Move":             unary(move),
+		e2bwire.FileService + "Remove":           unary(remove),
+		e2bwire.FileService + "ListDir":          unary(listDir),
+		e2bwire.FileService + "CreateWatcher":    unary(a.watchers.create),
+		e2bwire.FileService + "GetWatcherEvents": unary(a.watchers.drain),
+		e2bwire.FileService + "RemoveWatcher":    unary(a.watchers.remove),
 	} {
-		mux.HandleFunc("POST /"+method, a.envd(serve, failUnary))
+		mux.HandleFunc("POST "+method, a.envd(serve, failUnary))
 	}
 	for method, serve := range map[string]route{
-		"process.Process/Start":          streaming(start),
-		"process.Process/Connect":        streaming(follow),
-		"filesystem.Filesystem/WatchDir": streaming(watchDir),
+		e2bwire.ProcessService + "Start":   streaming(start),
+		e2bwire.ProcessService + "Connect": streaming(follow),
+		e2bwire.FileService + "WatchDir":   streaming(watchDir),
 	} {
-		mux.HandleFunc("POST /"+method, a.envd(serve, failStream))
+		mux.HandleFunc("POST "+method, a.envd(serve, failStream))
 	}
-	return mux
+	return unlessLooped(mux)
+}
+
+// unlessLooped refuses the calls that this engine makes itself, which it would otherwise pass on without end.
+func unlessLooped(next http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		ctx, looped := e2bwire.Admit(r)
+		if looped {
+			Fail(w, provider.Invalid("the engine's provider leads back to the engine itself", "run `agentbox provider default docker` and `agentbox engine stop`, or give that provider another address"))
+			return
+		}
+		next.ServeHTTP(w, r.WithContext(ctx))
+	}
 }
 
 func (a *api) rest(serve route) http.HandlerFunc {
@@ -157,34 +170,36 @@ func noRoute(c call) error {
 }
 
 // classify gives an error's HTTP status, and its code in the Connect protocol.
-func classify(err error) (int, string) {
+func classify(err error) (int, e2bwire.Code) {
 	switch {
 	case errors.As(err, new(unreachable)):
-		return http.StatusBadGateway, "unavailable"
+		return http.StatusBadGateway, e2bwire.Unavailable
 	case errors.Is(err, errExists):
-		return http.StatusConflict, "already_exists"
+		return http.StatusConflict, e2bwire.AlreadyExists
 	case errors.Is(err, syscall.ENOSPC):
-		return http.StatusInsufficientStorage, "internal"
+		return http.StatusInsufficientStorage, e2bwire.Internal
 	case errors.Is(err, exchange.ErrTooLarge):
-		return http.StatusRequestEntityTooLarge, "invalid_argument"
+		return http.StatusRequestEntityTooLarge, e2bwire.InvalidArgument
 	}
 	switch provider.Classify(err).Code {
+	case provider.CodeQuota:
+		return http.StatusTooManyRequests, e2bwire.ResourceExhausted
 	case provider.CodeAuth:
-		return http.StatusUnauthorized, "unauthenticated"
+		return http.StatusUnauthorized, e2bwire.Unauthenticated
 	case provider.CodeConfig, provider.CodeFile:
-		return http.StatusBadRequest, "invalid_argument"
+		return http.StatusBadRequest, e2bwire.InvalidArgument
 	case provider.CodeNoSandbox, provider.CodeNoTemplate, provider.CodeNoFile, provider.CodeMissing:
-		return http.StatusNotFound, "not_found"
+		return http.StatusNotFound, e2bwire.NotFound
 	case provider.CodePermission:
-		return http.StatusForbidden, "permission_denied"
+		return http.StatusForbidden, e2bwire.PermissionDenied
 	case provider.CodeConflict:
-		return http.StatusConflict, "aborted"
+		return http.StatusConflict, e2bwire.Aborted
 	case provider.CodeUnsupported:
-		return http.StatusNotImplemented, "unimplemented"
+		return http.StatusNotImplemented, e2bwire.Unimplemented
 	case provider.CodeTimeout:
-		return http.StatusGatewayTimeout, "deadline_exceeded"
+		return http.StatusGatewayTimeout, e2bwire.DeadlineExceeded
 	}
-	return http.StatusInternalServerError, "internal"
+	return http.StatusInternalServerError, e2bwire.Internal
 }
 
 // Fail sends an error in the REST API's form. The SDKs look at the code in the body.

@@ -10,8 +10,8 @@ import (
 	"mime"
 	"net/http"
 	"path"
-	"strconv"
 
+	"github.com/agentbox-cli/agentbox/internal/program/e2bwire"
 	"github.com/agentbox-cli/agentbox/internal/program/httpapi/exchange"
 	"github.com/agentbox-cli/agentbox/internal/program/operate"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
@@ -21,36 +21,17 @@ import (
 // errExists is what makes the SDKs' makeDir return false.
 var errExists = errors.New("the folder exists already")
 
-type fileRequest struct {
-	Path      string
-	Depth     int
-	Recursive bool
-}
-
 func (c call) file(path string) wire.FileRequest { return wire.FileRequest{Path: path, User: c.user()} }
 
-func entryOf(entry wire.Entry) object {
-	shown := object{
-		"name": path.Base(entry.Path), "path": entry.Path, "type": "FILE_TYPE_FILE", "size": strconv.FormatInt(entry.Size, 10),
-		"mode": uint32(entry.Mode.Perm()), "permissions": entry.Mode.String(), "owner": entry.Owner, "group": entry.Group, "modifiedTime": entry.Modified.UTC(),
-	}
-	if entry.Mode.IsDir() {
-		shown["type"] = "FILE_TYPE_DIRECTORY"
-	} else if entry.Mode&fs.ModeSymlink != 0 {
-		shown["type"], shown["symlinkTarget"] = "FILE_TYPE_SYMLINK", entry.LinkTarget
-	}
-	return shown
+func entryReply(entry wire.Entry, err error) (e2bwire.EntryReply, error) {
+	return e2bwire.EntryReply{Entry: e2bwire.EntryOf(entry)}, err
 }
 
-func entryReply(entry wire.Entry, err error) (object, error) {
-	return object{"entry": entryOf(entry)}, err
-}
-
-func stat(c call, in fileRequest) (object, error) {
+func stat(c call, in e2bwire.FileRequest) (e2bwire.EntryReply, error) {
 	return entryReply(c.box.Stat(c.Context(), c.file(in.Path)))
 }
 
-func makeDir(c call, in fileRequest) (object, error) {
+func makeDir(c call, in e2bwire.FileRequest) (e2bwire.EntryReply, error) {
 	entry, err := c.box.MakeDir(c.Context(), c.file(in.Path))
 	if errors.Is(err, fs.ErrExist) && operate.IsFolder(c.Context(), c.box, in.Path) {
 		err = fmt.Errorf("%s: %w", in.Path, errExists)
@@ -58,29 +39,29 @@ func makeDir(c call, in fileRequest) (object, error) {
 	return entryReply(entry, err)
 }
 
-func move(c call, in struct{ Source, Destination string }) (object, error) {
+func move(c call, in e2bwire.FileRequest) (e2bwire.EntryReply, error) {
 	file := c.file(in.Source)
 	file.To = in.Destination
 	return entryReply(c.box.Move(c.Context(), file))
 }
 
-func remove(c call, in fileRequest) (object, error) {
+func remove(c call, in e2bwire.FileRequest) (e2bwire.Empty, error) {
 	err := c.box.Remove(c.Context(), c.file(in.Path))
 	if errors.Is(err, fs.ErrNotExist) {
 		err = nil
 	}
-	return object{}, err
+	return e2bwire.Empty{}, err
 }
 
-func listDir(c call, in fileRequest) (object, error) {
+func listDir(c call, in e2bwire.FileRequest) (e2bwire.Listing, error) {
 	dir := c.file(in.Path)
 	dir.Depth = in.Depth
 	entries, err := c.box.List(c.Context(), dir)
-	shown := make([]object, len(entries))
+	shown := make([]e2bwire.Entry, len(entries))
 	for i, entry := range entries {
-		shown[i] = entryOf(entry)
+		shown[i] = e2bwire.EntryOf(entry)
 	}
-	return object{"entries": shown}, err
+	return e2bwire.Listing{Entries: shown}, err
 }
 
 func download(c call) error {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/agentbox-cli/agentbox/internal/program/e2bwire"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 )
 
@@ -41,7 +42,7 @@ func refused(message, suggestion string) error {
 }
 
 func (k Keys) checkAPIKey(r *http.Request) error {
-	if !same(r.Header.Get("X-API-Key"), k.APIKey()) {
+	if !same(r.Header.Get(e2bwire.HeaderAPIKey), k.APIKey()) {
 		return refused("the API key is missing or wrong", "use the one that `agentbox engine env` prints")
 	}
 	return nil
@@ -49,9 +50,9 @@ func (k Keys) checkAPIKey(r *http.Request) error {
 
 // sandboxOf returns the sandbox that a request may use.
 func (k Keys) sandboxOf(r *http.Request) (string, error) {
-	id := r.Header.Get("E2b-Sandbox-Id")
+	id := r.Header.Get(e2bwire.HeaderSandboxID)
 	switch {
-	case same(r.Header.Get("X-Access-Token"), k.accessToken(id)),
+	case same(r.Header.Get(e2bwire.HeaderAccessToken), k.accessToken(id)),
 		strings.HasPrefix(r.URL.Path, "/contexts") && same(r.Header.Get("E2b-Traffic-Access-Token"), k.trafficToken(id)):
 		return id, nil
 	case r.URL.Path == "/files" && r.URL.Query().Has("signature"):

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/agentbox-cli/agentbox/internal/program/e2bwire"
 	"github.com/agentbox-cli/agentbox/internal/program/httpapi/exchange"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 )
@@ -29,11 +30,11 @@ func (a *api) list(c call) error {
 		return err
 	}
 	if next != "" {
-		c.w.Header().Set("X-Next-Token", next)
+		c.w.Header().Set(e2bwire.HeaderNextToken, next)
 	}
-	described := make([]object, len(records))
+	described := make([]e2bwire.Sandbox, len(records))
 	for i, record := range records {
-		described[i] = a.describe(record)
+		described[i] = a.describe(c, record)
 	}
 	exchange.Reply(c.w, http.StatusOK, described)
 	return nil

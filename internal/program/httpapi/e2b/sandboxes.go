@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/agentbox-cli/agentbox/internal/program/e2bwire"
 	"github.com/agentbox-cli/agentbox/internal/program/httpapi/exchange"
 	"github.com/agentbox-cli/agentbox/internal/program/inquire"
 	"github.com/agentbox-cli/agentbox/internal/program/operate"
@@ -20,23 +21,23 @@ const (
 	interpreterTemplate = "code-interpreter-v1"
 )
 
-func cpuCount(record provider.Record) int {
-	return cmp.Or(int(math.Ceil(record.CPUs)), runtime.NumCPU())
+func cpuCount(record provider.Record) float64 {
+	return cmp.Or(math.Ceil(record.CPUs), float64(runtime.NumCPU()))
 }
 
-func (a *api) describe(record provider.Record) object {
-	return object{
-		"sandboxID": record.ID, "templateID": record.Template, "clientID": "agentbox", "envdVersion": envdVersion,
-		"envdAccessToken": a.keys.accessToken(record.ID), "trafficAccessToken": a.keys.trafficToken(record.ID),
-		"startedAt": record.Started.UTC(), "endAt": record.Ends.UTC(), "state": record.Status, "metadata": record.Metadata,
-		"cpuCount": cpuCount(record), "memoryMB": record.MemoryMB, "diskSizeMB": 0,
+func (a *api) describe(c call, record provider.Record) e2bwire.Sandbox {
+	return e2bwire.Sandbox{
+		SandboxID: record.ID, TemplateID: record.Template, ClientID: "agentbox", Domain: portDomain(c.Request), EnvdVersion: envdVersion,
+		EnvdAccessToken: a.keys.accessToken(record.ID), TrafficAccessToken: a.keys.trafficToken(record.ID),
+		StartedAt: e2bwire.Time{Time: record.Started.UTC()}, EndAt: e2bwire.Time{Time: record.Ends.UTC()}, State: string(record.Status),
+		Metadata: record.Metadata, CPUCount: cpuCount(record), MemoryMB: record.MemoryMB,
 	}
 }
 
 func (a *api) reply(c call, status int) error {
 	record, err := c.box.Record(c.Context())
 	if err == nil {
-		exchange.Reply(c.w, status, a.describe(record))
+		exchange.Reply(c.w, status, a.describe(c, record))
 	}
 	return err
 }
@@ -48,19 +49,8 @@ func (c call) noContent(err error) error {
 	return err
 }
 
-type newSandbox struct {
-	TemplateID        string
-	Timeout           float64
-	Metadata, EnvVars map[string]string
-	Internet          *bool `json:"allow_internet_access"`
-
-	AutoPause         bool
-	Network, MCP, IAM map[string]any
-	VolumeMounts      []any
-}
-
-// check refuses the options whose silent loss would cost data or open the network.
-func (n newSandbox) check() error {
+// checkOptions refuses the options whose silent loss would cost data or open the network.
+func checkOptions(n e2bwire.NewSandbox) error {
 	switch {
 	case n.AutoPause:
 		return unsupported("pausing at the timeout", "pause the sandbox before then")
@@ -73,12 +63,12 @@ func (n newSandbox) check() error {
 }
 
 func (a *api) create(c call) error {
-	var in newSandbox
+	var in e2bwire.NewSandbox
 	if err := exchange.Decode(c.Request, &in); err != nil {
 		return err
 	}
 	timeout, err := operate.Seconds(in.Timeout)
-	if err = cmp.Or(err, in.check()); err != nil {
+	if err = cmp.Or(err, checkOptions(in)); err != nil {
 		return err
 	}
 	if in.TemplateID == interpreterTemplate {
@@ -104,11 +94,11 @@ func kill(c call) error {
 }
 
 func readTimeout(c call) (time.Duration, error) {
-	var in struct{ Timeout float64 }
+	var in e2bwire.Timeout
 	if err := exchange.Decode(c.Request, &in); err != nil {
 		return 0, err
 	}
-	return operate.Seconds(in.Timeout)
+	return operate.Seconds(in.Seconds)
 }
 
 func setTimeout(c call) error {
@@ -168,14 +158,14 @@ func metrics(c call) error {
 		return err
 	}
 	now := time.Now().UTC()
-	sample := object{
-		"timestamp": now, "timestampUnix": now.Unix(), "cpuCount": cpuCount(record),
-		"memUsed": used.MemoryBytes, "memTotal": used.MemoryTotal, "diskUsed": used.DiskUsed, "diskTotal": used.DiskTotal,
+	sample := e2bwire.Metric{
+		Timestamp: now, TimestampUnix: now.Unix(), CPUCount: cpuCount(record),
+		MemUsed: used.MemoryBytes, MemTotal: used.MemoryTotal, DiskUsed: used.DiskUsed, DiskTotal: used.DiskTotal,
 	}
 	if used.CPUPercent != nil {
-		sample["cpuUsedPct"] = *used.CPUPercent / float64(cpuCount(record))
+		sample.CPUUsedPct = new(*used.CPUPercent / sample.CPUCount)
 	}
-	exchange.Reply(c.w, http.StatusOK, []object{sample})
+	exchange.Reply(c.w, http.StatusOK, []e2bwire.Metric{sample})
 	return nil
 }
 

@@ -7,26 +7,21 @@ import (
 	"sync"
 	"time"
 
+	"github.com/agentbox-cli/agentbox/internal/program/e2bwire"
 	"github.com/agentbox-cli/agentbox/internal/program/httpapi/exchange"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
-	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
-var eventTypes = map[wire.Change]string{
-	wire.Created: "EVENT_TYPE_CREATE", wire.Written: "EVENT_TYPE_WRITE", wire.Removed: "EVENT_TYPE_REMOVE",
-	wire.Renamed: "EVENT_TYPE_RENAME", wire.ModeChanged: "EVENT_TYPE_CHMOD",
-}
-
 // watch returns once the folder is watched. Its result passes on changes until ctx ends.
-func watch(ctx context.Context, c call, in fileRequest) (func(sender) error, error) {
+func watch(ctx context.Context, c call, in e2bwire.FileRequest) (func(func(e2bwire.FileEvent) error) error, error) {
 	dir := c.file(in.Path)
 	dir.Depth = exchange.WatchDepth(in.Recursive)
 	next, err := c.box.Watch(ctx, dir)
-	return func(send sender) error {
+	return func(send func(e2bwire.FileEvent) error) error {
 		for {
 			event, err := next()
 			if err == nil {
-				err = send(object{"name": event.Name, "type": eventTypes[event.Change]})
+				err = send(e2bwire.FileEventOf(event))
 			}
 			if err != nil {
 				return err
@@ -35,13 +30,13 @@ func watch(ctx context.Context, c call, in fileRequest) (func(sender) error, err
 	}, err
 }
 
-func watchDir(c call, in fileRequest) (source, error) {
+func watchDir(c call, in e2bwire.FileRequest) (source, error) {
 	run, err := watch(c.Context(), c, in)
-	return source{ping: object{"keepalive": object{}}, run: func(send sender) error {
-		if err := send(object{"start": object{}}); err != nil {
+	return source{ping: e2bwire.WatchMessage{Keepalive: &e2bwire.Empty{}}, run: func(send sender) error {
+		if err := send(e2bwire.WatchMessage{Start: &e2bwire.Empty{}}); err != nil {
 			return err
 		}
-		return run(func(event object) error { return send(object{"filesystem": event}) })
+		return run(func(event e2bwire.FileEvent) error { return send(e2bwire.WatchMessage{Filesystem: &event}) })
 	}}, err
 }
 
@@ -56,7 +51,7 @@ const (
 type watchers struct{ byID sync.Map }
 
 type watcher struct {
-	pending chan object
+	pending chan e2bwire.FileEvent
 	// failure is set before pending is closed.
 	failure error
 	stop    func()
@@ -65,7 +60,7 @@ type watcher struct {
 
 type watcherRequest struct{ WatcherID string }
 
-func (all *watchers) create(c call, in fileRequest) (object, error) {
+func (all *watchers) create(c call, in e2bwire.FileRequest) (object, error) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(c.Context()))
 	run, err := watch(ctx, c, in)
 	if err != nil {
@@ -74,12 +69,12 @@ func (all *watchers) create(c call, in fileRequest) (object, error) {
 	}
 	id := rand.Text()
 	key := c.box.ID() + id
-	w := &watcher{pending: make(chan object, maxPending), stop: func() { cancel(); all.byID.Delete(key) }}
+	w := &watcher{pending: make(chan e2bwire.FileEvent, maxPending), stop: func() { cancel(); all.byID.Delete(key) }}
 	w.expiry = time.AfterFunc(maxUnasked, w.stop)
 	all.byID.Store(key, w)
 	go func() {
 		defer close(w.pending)
-		w.failure = run(func(event object) error {
+		w.failure = run(func(event e2bwire.FileEvent) error {
 			select {
 			case w.pending <- event:
 			case <-ctx.Done():
@@ -103,7 +98,7 @@ func (all *watchers) drain(c call, in watcherRequest) (object, error) {
 		return nil, err
 	}
 	w.expiry.Reset(maxUnasked)
-	events := []object{}
+	events := []e2bwire.FileEvent{}
 	for range maxPending {
 		select {
 		case event, open := <-w.pending:

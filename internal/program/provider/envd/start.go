@@ -132,4 +132,6 @@ func (c *Client) Processes(ctx context.Context) ([]wire.ProcessInfo, error) {
 }
 
 // Usage implements provider.Processes. The figures are the REST API's, not envd's.
-func (c *Client) Usage(context.Context) (wire.Usage, error) { return wire.Usage{}, nil }
+func (c *Client) Usage(context.Context) (wire.Usage, error) {
+	return wire.Usage{}, provider.Unsupported("measuring a sandbox")
+}
