@@ -88,6 +88,11 @@ func NoSandbox(id string) *Error {
 	return &Error{Code: CodeNoSandbox, Message: fmt.Sprintf("there is no sandbox %q", id), Suggestion: "it may have timed out; `agentbox sandbox list` shows the live ones"}
 }
 
+// PausedSandbox is the error for a call that needs a running one.
+func PausedSandbox(id string) *Error {
+	return &Error{Code: CodeConflict, Message: fmt.Sprintf("sandbox %s is paused", id), Suggestion: "resume it with `agentbox sandbox resume " + id + "`", Cause: wire.ErrPaused}
+}
+
 // Classify gives any error a code. Messages end in "; next step", which becomes the suggestion.
 func Classify(err error) *Error {
 	var known *Error

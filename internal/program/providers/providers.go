@@ -9,6 +9,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/config/userconfig"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 	"github.com/agentbox-cli/agentbox/internal/program/provider/docker"
+	"github.com/agentbox-cli/agentbox/internal/program/provider/e2b"
 	"github.com/agentbox-cli/agentbox/internal/program/provider/opensandbox"
 	"github.com/agentbox-cli/agentbox/internal/state"
 	"github.com/agentbox-cli/agentbox/internal/version"
@@ -22,6 +23,7 @@ func BuiltIn() []provider.Definition {
 	all := []provider.Definition{
 		docker.Definition(),
 		opensandbox.Definition(),
+		e2b.Definition(), e2b.CubeSandbox(), e2b.AlicloudContainer(),
 	}
 	for i := range all {
 		all[i].Kind, all[i].Trust, all[i].Version = provider.BuiltIn, string(provider.BuiltIn), version.Release()

@@ -28,10 +28,7 @@ func (g guest) Done() <-chan struct{} { return g.calls.Done() }
 func (g guest) explain(err error) error {
 	switch {
 	case errors.Is(err, wire.ErrPaused):
-		return &provider.Error{
-			Code: provider.CodeConflict, Message: fmt.Sprintf("sandbox %s is paused", g.id),
-			Suggestion: "resume it with `agentbox sandbox resume " + g.id + "`", Cause: err,
-		}
+		return provider.PausedSandbox(g.id)
 	case errors.Is(err, wire.ErrEnded), wire.IsLost(err) && g.hasEnded != nil && g.hasEnded():
 		ended := provider.NoSandbox(g.id)
 		ended.Cause = wire.ErrEnded
