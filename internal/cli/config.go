@@ -11,6 +11,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/config/userconfig"
 	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
+	"github.com/agentbox-cli/agentbox/internal/program/providers"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
@@ -92,30 +93,40 @@ func (c configApp) set(cmd *cobra.Command, args []string) error {
 	if name, isShortcut := strings.CutPrefix(key, "shortcuts."); isShortcut && isBuiltIn(cmd.Root(), name) {
 		return provider.Invalid(name+" is a command of agentbox", "give the shortcut another name")
 	}
+	if len(args) == 2 && key == userconfig.Provider && args[1] != "" {
+		if _, err := providers.Find(c.state, args[1]); err != nil {
+			return err
+		}
+	}
 	if len(args) == 2 {
 		return c.store(key, args[1])
 	}
-	text, err := c.readValue(key)
+	text, err := c.requireValue(key)
 	if err != nil {
 		return err
 	}
-	if strings.TrimSpace(string(text)) == "" {
-		return provider.Invalid("no value was given for "+key, "pass one as an argument or on stdin")
+	return c.store(key, text)
+}
+
+func (b *boxApp) requireValue(key string) (string, error) {
+	text, err := b.readValue(key)
+	if err == nil && strings.TrimSpace(string(text)) == "" {
+		err = provider.Invalid("no value was given for "+key, "pass one as an argument or on stdin")
 	}
-	return c.store(key, string(text))
+	return string(text), err
 }
 
 // readValue keeps a secret out of the shell's history and off the screen.
-func (c configApp) readValue(key string) ([]byte, error) {
-	if !ui.IsTerminal(c.In) {
-		return io.ReadAll(io.LimitReader(c.In, textfile.MaxSize+1))
+func (b *boxApp) readValue(key string) ([]byte, error) {
+	if !ui.IsTerminal(b.In) {
+		return io.ReadAll(io.LimitReader(b.In, textfile.MaxSize+1))
 	}
-	if c.out.JSON {
+	if b.out.JSON {
 		return nil, nil
 	}
-	fmt.Fprintf(c.Err, "Value for %s (not shown): ", ui.OneLine(key))
-	defer fmt.Fprintln(c.Err)
-	return term.ReadPassword(int(c.In.Fd()))
+	fmt.Fprintf(b.Err, "Value for %s (not shown): ", ui.OneLine(key))
+	defer fmt.Fprintln(b.Err)
+	return term.ReadPassword(int(b.In.Fd()))
 }
 
 func (c configApp) store(key, text string) error {

@@ -23,7 +23,7 @@ type Port struct {
 
 // Ports leaves out the guest's own.
 func Ports(ctx context.Context, box Sandbox) ([]Port, error) {
-	self, err := askGuest(ctx, box)
+	self, err := surroundings(ctx, box)
 	if err != nil {
 		return nil, err
 	}

@@ -4,10 +4,8 @@ package inquire
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"path"
 	"slices"
 	"strconv"
@@ -70,12 +68,13 @@ type Sandbox interface {
 	provider.Processes
 }
 
-// Processes lists the live processes, in the order of their ids.
+// Processes lists the live processes, in the order of their ids. Where a back end shows no /proc, they are the ones that it started.
 func Processes(ctx context.Context, box Sandbox) ([]Process, error) {
-	entries, err := box.List(ctx, wire.FileRequest{Path: "/proc"})
+	known, err := box.Processes(ctx)
 	if err != nil {
 		return nil, err
 	}
+	entries, _ := box.List(ctx, wire.FileRequest{Path: "/proc"}) // known stands in for it
 	all := make([]Process, len(entries))
 	var reading errgroup.Group
 	reading.SetLimit(atOnce)
@@ -89,31 +88,48 @@ func Processes(ctx context.Context, box Sandbox) ([]Process, error) {
 	}
 	err = reading.Wait()
 	all = slices.DeleteFunc(all, func(p Process) bool { return p.PID == 0 })
+	if len(all) == 0 {
+		for _, info := range known {
+			if info.Exit == nil {
+				all = append(all, fromInfo(info))
+			}
+		}
+	}
 	slices.SortFunc(all, func(a, b Process) int { return cmp.Compare(a.PID, b.PID) })
 	return all, err
 }
 
 // ProcessOf describes a live process, or a background command that ended a short while ago.
 func ProcessOf(ctx context.Context, box Sandbox, pid int) (Process, error) {
-	entry, err := box.Stat(ctx, wire.FileRequest{Path: fmt.Sprint("/proc/", pid)})
-	if err == nil {
-		return describe(ctx, box, pid, entry.Owner)
-	} else if !errors.Is(err, fs.ErrNotExist) {
-		return Process{}, err
+	if entry, err := box.Stat(ctx, wire.FileRequest{Path: fmt.Sprint("/proc/", pid)}); err == nil {
+		if process, err := describe(ctx, box, pid, entry.Owner); err == nil {
+			return process, nil
+		}
 	}
-	started, err := box.Processes(ctx)
-	for _, info := range started {
-		if info.PID == pid && info.Exit != nil {
-			return Process{PID: pid, User: info.User, State: "exited", Command: info.Argv, ExitCode: &info.Exit.Status}, nil
+	known, err := box.Processes(ctx)
+	for _, info := range known {
+		if info.PID == pid {
+			return fromInfo(info), nil
 		}
 	}
 	return Process{}, cmp.Or(err, fmt.Errorf("%w: %d", wire.ErrNoProcess, pid))
+}
+
+func fromInfo(info wire.ProcessInfo) Process {
+	process := Process{PID: info.PID, User: info.User, State: "running", Command: info.Argv}
+	if info.Exit != nil {
+		process.State, process.ExitCode = "exited", &info.Exit.Status
+	}
+	return process
 }
 
 func describe(ctx context.Context, box provider.Files, pid int, owner string) (Process, error) {
 	status, err := read(ctx, box, fmt.Sprintf("/proc/%d/status", pid))
 	if err != nil {
 		return Process{}, err
+	}
+	if status == "" { // a back end that trusts a file's size
+		return Process{}, wire.ErrNoProcess
 	}
 	commandLine, err := read(ctx, box, fmt.Sprintf("/proc/%d/cmdline", pid))
 	commandLine = cmp.Or(strings.TrimSuffix(commandLine, "\x00"), "["+field(status, "Name:")+"]")

@@ -3,24 +3,13 @@ package inquire
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"fmt"
+	"errors"
 	"slices"
 	"strings"
 
-	"github.com/agentbox-cli/agentbox/internal/program/operate"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
-
-// askGuest runs the guest's own binary as a command, so that it sees what any command would.
-func askGuest(ctx context.Context, box provider.Processes) (self wire.Surroundings, err error) {
-	result, err := operate.Run(ctx, box, wire.Exec{Argv: []string{wire.GuestPath, wire.SurroundingsMode}, Timeout: operate.DefaultExecTimeout}, nil)
-	if err == nil && json.Unmarshal(result.Stdout, &self) != nil {
-		err = fmt.Errorf("the sandbox did not describe itself (status %d); if an older agentbox started it, start a new one", result.Exit.Status)
-	}
-	return self, err
-}
 
 // System is what a sandbox runs on.
 type System struct {
@@ -36,7 +25,7 @@ type System struct {
 
 // SystemOf describes a sandbox.
 func SystemOf(ctx context.Context, box Sandbox) (System, error) {
-	self, err := askGuest(ctx, box)
+	self, err := surroundings(ctx, box)
 	if err != nil {
 		return System{}, err
 	}
@@ -76,11 +65,14 @@ type Metrics struct {
 
 // MetricsOf measures a sandbox.
 func MetricsOf(ctx context.Context, box Sandbox) (Metrics, error) {
-	self, err := askGuest(ctx, box)
+	self, err := surroundings(ctx, box)
 	if err != nil {
 		return Metrics{}, err
 	}
 	usage, err := box.Usage(ctx)
+	if errors.Is(err, errors.ErrUnsupported) { // its figures are then absent
+		err = nil
+	}
 	return Metrics{Usage: usage, MemoryTotal: memoryLimit(ctx, box), DiskUsed: self.DiskUsed, DiskTotal: self.DiskTotal}, err
 }
 
@@ -89,7 +81,7 @@ const Hidden = "***"
 
 // Env returns the variables that a command gets, or only the named ones, without the values that look secret.
 func Env(ctx context.Context, box provider.Processes, names []string) (map[string]string, error) {
-	self, err := askGuest(ctx, box)
+	self, err := surroundings(ctx, box)
 	env := map[string]string{}
 	for _, entry := range self.Env {
 		name, value, _ := strings.Cut(entry, "=")

@@ -52,7 +52,9 @@ func (s Store) load(id string) Plugin {
 }
 
 // IsLink reports whether it runs from its source folder, with no digest.
-func (p Plugin) IsLink() bool { return p.Receipt.Trust == Linked && p.Receipt.Source.Type == origin.Link }
+func (p Plugin) IsLink() bool {
+	return p.Receipt.Trust == Linked && p.Receipt.Source.Type == origin.Link
+}
 
 // Definition describes it to the registry. Every start of its process passes Check first.
 func (p Plugin) Definition() provider.Definition {
