@@ -162,6 +162,9 @@ func TestCleanRemovesMasksAndCachesAndKeepsData(t *testing.T) {
 	p.Write("~/outside/file", "safe")
 	p.Sh("echo own-hook > .git/hooks/pre-commit; echo talk > ~/history; mkdir ~/frozen; touch ~/frozen/x; chmod 500 ~/frozen; ln -s ~/outside ~/link").OK()
 	history := "~/.agentbox/projects/" + p.ID() + "/home/history"
+	p.Write(".agentbox/local.yml~", "earlier")
+	p.Write(".agentbox/.local.yml.swp", "unsaved")
+	p.Symlink("me@host.123", ".agentbox/.#local.yml")
 	running := p.Hold()
 
 	refused := p.Agentbox("clean")
@@ -173,6 +176,7 @@ func TestCleanRemovesMasksAndCachesAndKeepsData(t *testing.T) {
 
 	backup := initBackup(t, p, p.Agentbox("clean", "--yes").OK())
 	assert.Contains(t, p.Read(backup+"/local.yml"), "data:/data")
+	assert.Equal(t, "earlier unsaved", p.Read(backup+"/local.yml~")+" "+p.Read(backup+"/.local.yml.swp"))
 	assert.Equal(t, []string{".git", "package.json"}, initListing(p, "."))
 	assert.False(t, stateHolds("from-the-host"))
 	assert.True(t, stateHolds("own-hook"))

@@ -49,6 +49,16 @@ func (p Project) ReadConfig() (Config, error) {
 	if p.IsWorktree() {
 		return p.Main().ReadConfig()
 	}
+	return p.readConfigFiles(func(entry fs.DirEntry) bool { return !IsLitter(entry.Name()) })
+}
+
+// ReadLitter returns the files that ReadConfig skips. An editor's may hold the only copy of an edit.
+func (p Project) ReadLitter() (map[string]File, error) {
+	litter, err := p.readConfigFiles(func(entry fs.DirEntry) bool { return IsLitter(entry.Name()) && entry.Type().IsRegular() })
+	return litter.Files, err
+}
+
+func (p Project) readConfigFiles(wanted func(fs.DirEntry) bool) (Config, error) {
 	root, err := os.OpenRoot(p.Root)
 	if err != nil {
 		return Config{}, err
@@ -58,7 +68,7 @@ func (p Project) ReadConfig() (Config, error) {
 	config := Config{Files: map[string]File{}}
 	room := int64(maxConfigBytes)
 	err = fs.WalkDir(root.FS(), ConfigDirName, func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || IsLitter(entry.Name()) {
+		if err != nil || entry.IsDir() || !wanted(entry) {
 			return err
 		}
 		if !entry.Type().IsRegular() {

@@ -91,7 +91,11 @@ func backupLabel(p project.Project) string {
 
 // Uninstall removes a project's .agentbox and its approval, after a backup of all that init cannot write again.
 func Uninstall(st state.Dir, p project.Project, have Files) (backup string, err error) {
-	own := Files{}
+	var own Files
+	if own, err = p.ReadLitter(); err != nil {
+		return "", err
+	}
+	delete(own, tempName)
 	for name, file := range have {
 		if Edited(file.Data) {
 			own[name] = file
