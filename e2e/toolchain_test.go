@@ -52,7 +52,6 @@ func TestToolchainPinnedVersions(t *testing.T) {
 	for _, shell := range []string{"sh -c", "bash -c", "bash -lc", "bash -ic"} {
 		assert.Equal(t, "v14.2.0", p.Run(append(strings.Fields(shell), "node -v")...).OK(), shell)
 	}
-	assert.Contains(t, p.Agentbox("net", "list").OK(), "nodejs.org")
 	assert.Equal(t, "v12.1.0", p.Sh("echo 'nodejs 12.1.0' > .tool-versions; node -v").OK(), "a pin that changes inside a session")
 	session.End()
 	p.Write("mise.toml", "[tools]\nnode = '10'\n")
@@ -122,4 +121,30 @@ func TestToolchainPythonPresetGetsUVFromPipsIndex(t *testing.T) {
 
 	again := p.Run("uvx", "ruff")
 	assert.Equal(t, []string{"stand-in uvx ruff", ""}, []string{again.OK(), again.Stderr})
+}
+
+func TestToolchainHostsNeedApprovalForAPinThatASandboxMayHaveWritten(t *testing.T) {
+	t.Parallel()
+	p := makersOffline(t, harness.New(t).Init())
+	allowed := func(p *harness.Project) (hosts, notices string) {
+		session := p.Hold()
+		hosts = p.Agentbox("net", "list").OK()
+		return hosts, session.End().Stderr
+	}
+	p.Sh("echo 22 >.nvmrc").OK()
+	hosts, notices := allowed(p)
+	assert.NotContains(t, hosts, "nodejs.org")
+	assert.Contains(t, notices, ".nvmrc is new")
+
+	asked := p.Terminal("run", "--", "true")
+	asked.Expect("Let sandboxes download tools")
+	asked.Send("y\r")
+	asked.Wait().OK()
+	hosts, _ = allowed(p)
+	assert.Contains(t, hosts, "nodejs.org")
+
+	pinned := p.Another("pinned").Init()
+	pinned.Write(".nvmrc", "22")
+	hosts, _ = allowed(pinned)
+	assert.Contains(t, hosts, "nodejs.org", "a pin that is older than any sandbox")
 }

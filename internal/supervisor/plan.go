@@ -68,18 +68,22 @@ func (s *supervisor) load(define func(project.Config) (*trust.Definition, error)
 }
 
 func (s *supervisor) approve(streams ui.Streams, config project.Config) (*trust.Definition, error) {
-	// Nothing can interrupt a question that waits for a key, so after Ctrl-C it is left behind.
-	var definition *trust.Definition
-	checked := make(chan error, 1)
+	return interruptible(s.ctx, func() (*trust.Definition, error) { return trust.Check(s.ctx, streams, s.State, s.Project, config) })
+}
+
+// interruptible runs work that may ask a question. Nothing can interrupt the wait for a key, so after Ctrl-C it is left behind.
+func interruptible[T any](ctx context.Context, work func() (T, error)) (none T, _ error) {
+	var result T
+	done := make(chan error, 1)
 	go func() {
 		var err error
-		definition, err = trust.Check(s.ctx, streams, s.State, s.Project, config)
-		checked <- err
+		result, err = work()
+		done <- err
 	}()
 	select {
-	case err := <-checked:
-		return definition, err
-	case <-s.ctx.Done():
-		return nil, context.Canceled
+	case err := <-done:
+		return result, err
+	case <-ctx.Done():
+		return none, context.Canceled
 	}
 }

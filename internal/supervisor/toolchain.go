@@ -10,7 +10,11 @@ import (
 
 // findPins sees whether the project pins tool versions, and downloads mise the first time one does.
 func (s *supervisor) findPins(streams ui.Streams) error {
-	if s.pins = toolchain.FindPins(s.Project.Root); len(s.pins) == 0 || s.spec.Settings.Network.Mode == settings.None {
+	s.pins = toolchain.FindPins(s.Project.Root)
+	if err := s.allowPinHosts(streams); err != nil {
+		return err
+	}
+	if len(s.pins) == 0 || s.spec.Settings.Network.Mode == settings.None {
 		return nil
 	}
 	return toolchain.Download(s.ctx, streams, s.State, s.Project.Root, s.host.Engine.Arch)
@@ -26,5 +30,17 @@ func toolchains(s *supervisor) (concern, error) {
 			return nil
 		}
 	}
-	return c, s.gateway.Allow(s.pins.Hosts()...)
+	return c, nil
+}
+
+func (s *supervisor) allowPinHosts(streams ui.Streams) error {
+	pins := s.pins
+	if s.spec.Settings.Network.Mode != settings.Allowlist { // nothing to ask about, but this sandbox too can write a pin
+		pins = nil
+	}
+	hosts, err := interruptible(s.ctx, func() ([]string, error) { return pins.AllowedHosts(streams, s.State.Project(s.Project.Main().ID)) })
+	if err != nil {
+		return err
+	}
+	return s.gateway.Allow(hosts...)
 }

@@ -36,9 +36,9 @@ func FindPins(project string) Pins {
 	return pins
 }
 
-// Hosts are where mise finds versions and downloads the common tools, apart from GitHub,
+// hosts are where mise finds versions and downloads the common tools, apart from GitHub,
 // which every project may reach. A project with no pins needs none.
-func (p Pins) Hosts() []string {
+func (p Pins) hosts() []string {
 	if len(p) == 0 {
 		return nil
 	}
