@@ -1,9 +1,12 @@
 package e2e
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"os"
 	"os/exec"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -19,14 +22,7 @@ func TestPruneRemovesOnlyWhatIsOursAndGone(t *testing.T) {
 	// use gives a project a volume and an image of its own, and returns the image's id.
 	use := func(p *harness.Project, version string) string {
 		p.Write(".agentbox/masked-dirs", "deps\n")
-		p.Write(".agentbox/Dockerfile", fmt.Sprintf("FROM debian:13-slim\nLABEL test=%s-%s\n", p.ID(), version))
-		session := p.Configure("services: {agentbox: {build: {dockerfile: Dockerfile}}}\n").Hold()
-		image := p.Inspect("{{.Image}}")
-		t.Cleanup(func() { _ = exec.Command("docker", "image", "rm", "--force", image).Run() })
-		p.Sh("mkdir ~/frozen-" + version + "; chmod 500 ~/frozen-" + version + "; ln -sfn ~/project ~/link").OK()
-		session.End().OK()
-		p.WaitGone()
-		return image
+		return useOwnImage(t, p, version, "mkdir ~/frozen-"+version+"; chmod 500 ~/frozen-"+version+"; ln -sfn ~/project ~/link")
 	}
 	hasImage := func(id string) bool { return exec.Command("docker", "image", "inspect", id).Run() == nil }
 	stateOf := func(p *harness.Project) string { return "~/.agentbox/projects/" + p.ID() }
@@ -87,4 +83,42 @@ func TestPruneRemovesOnlyWhatIsOursAndGone(t *testing.T) {
 	}
 	assert.Contains(t, live.Agentbox("prune").OK(), "There is nothing to remove.")
 	assert.Empty(t, live.Run("true").Stderr)
+}
+
+// Field case 24 is about 35 projects, more than Docker's default pools have networks for. AGENTBOX_TEST_PROJECTS=35 runs that many.
+func TestManyDeletedProjectsLeaveNoNetworksAndPruneFindsTheRest(t *testing.T) {
+	t.Parallel()
+	count, err := strconv.Atoi(cmp.Or(os.Getenv("AGENTBOX_TEST_PROJECTS"), "3"))
+	require.NoError(t, err)
+	user := harness.New(t).Init()
+	var leftovers []string
+	for i := range count {
+		p := user.Another(fmt.Sprint("used-", i))
+		user.Host("cp", "-r", ".agentbox", p.Dir).OK()
+		p.Write(".agentbox/masked-dirs", "deps\n")
+		image := useOwnImage(t, p, "1", "true")
+		require.Len(t, p.Volumes(), 1)
+		leftovers = append(leftovers, "volume "+p.Volumes()[0], "image "+image)
+		user.Host("rm", "-r", p.Dir).OK()
+		assert.Empty(t, p.Networks())
+	}
+
+	user.Agentbox("prune", "--yes").OK()
+	for _, leftover := range leftovers {
+		kind, name, _ := strings.Cut(leftover, " ")
+		assert.Error(t, exec.Command("docker", kind, "inspect", name).Run(), leftover)
+	}
+	assert.Contains(t, user.Agentbox("prune").OK(), "There is nothing to remove.")
+}
+
+// useOwnImage runs a script in an image that only this project has, and returns the image's id.
+func useOwnImage(t *testing.T, p *harness.Project, version, script string) string {
+	p.Write(".agentbox/Dockerfile", fmt.Sprintf("FROM debian:13-slim\nLABEL test=%s-%s\n", p.ID(), version))
+	session := p.Configure("services: {agentbox: {build: {dockerfile: Dockerfile}}}\n").Hold()
+	image := p.Inspect("{{.Image}}")
+	t.Cleanup(func() { _ = exec.Command("docker", "image", "rm", "--force", image).Run() })
+	p.Sh(script).OK()
+	session.End().OK()
+	p.WaitGone()
+	return image
 }
