@@ -149,3 +149,43 @@ func TestGitWorksInASubmoduleAndAroundOne(t *testing.T) {
 	assert.Equal(t, config, outer.Read(".git/modules/lib/config"))
 	assert.False(t, outer.Exists(".git/modules/lib/hooks/pre-commit"))
 }
+
+// Case 14.
+func TestBranchesOfOtherCheckoutsStayWhereTheyPutThem(t *testing.T) {
+	t.Parallel()
+	main := harness.New(t).Init().GitInit()
+	held, linked := main.Hold(), main.Another("linked")
+	main.Git("worktree", "add", "-q", "-b", "topic/a", linked.Dir)
+	start := main.Git("rev-parse", "main")
+	const stray = `$(git commit-tree -m Stray 'HEAD^{tree}')`
+
+	// The worktree is younger than this sandbox.
+	moved := main.Sh("! touch .git/worktrees/linked/logs/HEAD 2>/dev/null || exit 1; git update-ref refs/heads/topic/a " + stray)
+	moved.OK()
+	assert.Contains(t, moved.Stderr, "branch topic/a, which "+linked.Dir+" has checked out, was moved")
+	assert.Equal(t, start, linked.Git("rev-parse", "HEAD"))
+
+	defer linked.Hold().End()
+	main.HostSh("git commit -q --allow-empty -m One; git commit -q --amend --allow-empty -m Mine").OK()
+	gitQuietly(t, linked, `git commit -q --allow-empty -m Theirs; git branch spare; git fetch -q . +main:spare; git gc -q; git branch -qD spare
+		! touch ../project/.git/logs/HEAD 2>/dev/null || exit 1`)
+	assert.Contains(t, linked.Sh("git update-ref -d refs/heads/main").Stderr, "was deleted")
+	assert.Equal(t, "Mine\nStart", main.Git("log", "--format=%s"))
+	assert.Equal(t, "Theirs\nStart", linked.Git("log", "--format=%s"))
+	assert.Empty(t, held.End().Stderr)
+}
+
+func TestCredentialsInOtherRepositoriesConfigsAreHidden(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t).Init()
+	p.HostSh(`git init -q vendor/a; git -C vendor/a remote add origin https://me:SECRET@example.com/a.git
+		git init -q --bare vendor/a/.git/modules/b; git -C vendor/a/.git/modules/b config http.extraheader 'Authorization: SECRET'
+		git init -q --bare mirror.git; git -C mirror.git config github.token SECRET; git init -q plain`).OK()
+	config := p.Read("vendor/a/.git/config")
+	defer p.Hold().End()
+
+	assert.Equal(t, "https://example.com/a.git", gitQuietly(t, p, "git -C vendor/a config a.b c; git -C vendor/a remote get-url origin"))
+	p.Git("-C", "plain", "remote", "add", "origin", "https://SECRET@example.com/plain.git")
+	assert.Empty(t, gitQuietly(t, p, "! mv vendor/a/.git vendor/a/open 2>/dev/null || exit 1; grep -rl SECRET . || true"))
+	assert.Equal(t, config, p.Read("vendor/a/.git/config"))
+}

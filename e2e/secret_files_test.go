@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"runtime"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -166,4 +167,27 @@ func TestMaskedFolderReplacedByALinkIsRefused(t *testing.T) {
 	p.Run("true").Fails("web/deps is a link")
 	assert.Empty(t, p.HostSh("ls -A ~/elsewhere").OK())
 	assert.Empty(t, p.Containers())
+}
+
+func TestSecretFileThatTheSandboxWritesIsItsOwnUntilTheHostEditsIt(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t).Init()
+	p.Write(".env.example", "A=1\n")
+	session := p.Hold()
+	p.Sh("cp .env.example .env").OK()
+	assert.Equal(t, "A=1", p.Sh("cat .env").OK())
+	session.End()
+	p.WaitGone()
+
+	defer p.Hold().End()
+	assert.Equal(t, "A=1", p.Sh("cat .env; mkdir keys; echo made >keys/test.pem").OK(), "in the next sandbox")
+	if runtime.GOOS != "linux" || harness.IsRootless(t) { // nothing tells who wrote it
+		assert.Empty(t, p.Sh("cat keys/test.pem").OK())
+	} else {
+		p.Sh("echo B=2 >>.env; sed -i s/1/3/ .env").OK()
+		assert.Equal(t, "A=3\nB=2\nmade", p.Sh("cat .env keys/test.pem; rm -r keys").OK())
+	}
+
+	p.WithStdin(secretMarker).HostSh("tee -a .env >host.pem").OK()
+	assert.Empty(t, secretsSeen(p))
 }

@@ -24,12 +24,12 @@ func (e *Engine) Pause(ctx context.Context, id string) error { return e.api.Cont
 // Resume undoes Pause.
 func (e *Engine) Resume(ctx context.Context, id string) error { return e.api.ContainerUnpause(ctx, id) }
 
-// Remount gives a running container the mounts that it lacks. The privileges
-// for that go to a helper container, which runs only guest, a binary of the host's.
-func (e *Engine) Remount(ctx context.Context, id, guest string, binds []Bind) error {
+// privilegedHelper describes a container that works on a running one's mounts, and runs only guest, a binary of the host's.
+// Its arguments so far are the mode and the process to work on.
+func (e *Engine) privilegedHelper(ctx context.Context, id, guest, mode string) (*container.Config, *container.HostConfig, error) {
 	sandbox, err := e.api.ContainerInspect(ctx, id)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	host := &container.HostConfig{
 		PidMode: container.PidMode("container:" + id),
@@ -39,12 +39,33 @@ func (e *Engine) Remount(ctx context.Context, id, guest string, binds []Bind) er
 		SecurityOpt: []string{"apparmor=unconfined", "label=disable", "no-new-privileges:true"},
 		Mounts:      []mount.Mount{{Type: mount.TypeBind, Source: guest, Target: wire.GuestPath, ReadOnly: true}},
 	}
-	argv := []string{wire.GuestPath, wire.RemountMode, "1"}
+	argv := []string{wire.GuestPath, mode, "1"}
 	// Podman lets no container join a paused one.
 	if !sandbox.HostConfig.PidMode.IsPrivate() || isPodman(e.api) && sandbox.State.Paused {
 		host.PidMode, argv[2] = "host", strconv.Itoa(sandbox.State.Pid)
 	} else if sandbox.Config.Labels[LabelRole] == RoleService {
 		argv[2] = wire.RemountService
+	}
+	return &container.Config{Image: sandbox.Image, User: "0:0", WorkingDir: "/", Entrypoint: argv}, host, nil
+}
+
+// Witness runs the helper of wire.WitnessMode, which connects to a socket of the host.
+func (e *Engine) Witness(ctx context.Context, id, guest, project, socket string) error {
+	config, host, err := e.privilegedHelper(ctx, id, guest, wire.WitnessMode)
+	if err != nil {
+		return err
+	}
+	config.Entrypoint = append(config.Entrypoint, strconv.Quote(project))
+	host.Mounts = append(host.Mounts, mount.Mount{Type: mount.TypeBind, Source: socket, Target: wire.WitnessSocket})
+	_, err = e.runOnce(ctx, config, host)
+	return err
+}
+
+// Remount gives a running container the mounts that it lacks.
+func (e *Engine) Remount(ctx context.Context, id, guest string, binds []Bind) error {
+	config, host, err := e.privilegedHelper(ctx, id, guest, wire.RemountMode)
+	if err != nil {
+		return err
 	}
 	for _, bind := range binds {
 		source := ""
@@ -56,8 +77,8 @@ func (e *Engine) Remount(ctx context.Context, id, guest string, binds []Bind) er
 			}
 			source = host.Mounts[i].Target
 		}
-		argv = append(argv, map[bool]string{true: "ro", false: "rw"}[bind.ReadOnly], strconv.Quote(source), strconv.Quote(bind.Target))
+		config.Entrypoint = append(config.Entrypoint, map[bool]string{true: "ro", false: "rw"}[bind.ReadOnly], strconv.Quote(source), strconv.Quote(bind.Target))
 	}
-	_, err = e.runOnce(ctx, &container.Config{Image: sandbox.Image, User: "0:0", WorkingDir: "/", Entrypoint: argv}, host)
+	_, err = e.runOnce(ctx, config, host)
 	return err
 }

@@ -8,8 +8,6 @@ import (
 	"net"
 	"os"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
@@ -24,12 +22,7 @@ func lend(args []string) error {
 	if info, err := file.Stat(); err != nil || len(args) != 2 || wire.Identity(info) != args[1] {
 		return errors.New("the engine sees another file at that path")
 	}
-	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: "@" + args[0]})
-	if err != nil {
-		return err
-	}
-	_, _, err = conn.WriteMsgUnix([]byte{0}, unix.UnixRights(int(file.Fd())), nil)
-	return errors.Join(err, file.Close())
+	return errors.Join(wire.SendFile("@"+args[0], int(file.Fd())), file.Close())
 }
 
 // takeFile writes a file from the descriptor that lend sends.
@@ -46,7 +39,7 @@ func takeFile(c *fileCall) error {
 	if err := wire.Send(c.stream, wire.KindReply, nil); err != nil {
 		return err
 	}
-	source, err := acceptFile(listener)
+	source, err := wire.AcceptFile(listener)
 	if err != nil {
 		return err
 	}
@@ -55,20 +48,4 @@ func takeFile(c *fileCall) error {
 		_, err := file.ReadFrom(source)
 		return err
 	})
-}
-
-func acceptFile(listener *net.UnixListener) (*os.File, error) {
-	conn, err := listener.AcceptUnix()
-	if err != nil {
-		return nil, err
-	}
-	defer conn.Close()
-	rights := make([]byte, unix.CmsgSpace(4))
-	_, size, _, _, err := conn.ReadMsgUnix(make([]byte, 1), rights)
-	if messages, _ := unix.ParseSocketControlMessage(rights[:max(size, 0)]); len(messages) == 1 {
-		if fds, _ := unix.ParseUnixRights(&messages[0]); len(fds) == 1 {
-			return os.NewFile(uintptr(fds[0]), "upload"), nil
-		}
-	}
-	return nil, errors.Join(errors.New("no file was passed"), err)
 }

@@ -32,9 +32,13 @@ func (s *Spec) AddMounts(mounts ...types.ServiceVolumeConfig) {
 	}
 }
 
-// HasMount reports whether something is mounted at target.
-func (s *Spec) HasMount(target string) bool {
-	return slices.ContainsFunc(s.Service.Volumes, func(mount types.ServiceVolumeConfig) bool { return path.Clean(mount.Target) == target })
+// MountTargets returns the paths at which something is mounted so far.
+func (s *Spec) MountTargets() map[string]bool {
+	targets := map[string]bool{}
+	for _, mount := range s.Service.Volumes {
+		targets[path.Clean(mount.Target)] = true
+	}
+	return targets
 }
 
 // neverCreateSources keeps Docker from making a missing source as root's. Relabelling needs the older API, which does.

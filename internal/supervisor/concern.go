@@ -34,8 +34,10 @@ var constructors = []func(*supervisor) (concern, error){
 	sharedServices, // first, so that it ends last: services may take seconds to stop
 	timeZone,
 	publishedPorts,
+	witnessWrites,
 	secretFiles,
 	git,
+	otherBranches,
 	agentLaunches,
 	browserLogins,
 	toolchains,

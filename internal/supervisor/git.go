@@ -29,6 +29,8 @@ type gitGuards struct {
 	sweep  *sweep.Guard
 	mounts []remount.Mount
 	keeper *remount.Keeper
+	// taken holds the targets of the project's own mounts, which have the last word.
+	taken map[string]bool
 }
 
 // sweepAfterCrash comes first, so that it happens even if this sandbox cannot start.
@@ -42,13 +44,16 @@ func (s *supervisor) sweepAfterCrash(streams ui.Streams) {
 // planGit reads the host's git config, and plans the mounts on the git folders.
 func (s *supervisor) planGit() (_ gitconfig.Links, _ []remount.Mount, err error) {
 	dir := s.State.Project(s.Project.ID)
-	if s.git.plan, err = gitmount.New(s.ctx, dir, s.Project.Root); err != nil {
+	if s.git.plan, err = gitmount.New(s.ctx, dir, s.tree); err != nil {
 		return gitconfig.Links{}, nil, err
 	}
 	s.git.user, err = gitconfig.ReadUser(s.ctx, dir, s.Project.Root)
-	// The project's own mounts have the last word.
-	mounts := slices.DeleteFunc(slices.Clone(s.git.plan.Mounts), func(m remount.Mount) bool { return s.spec.HasMount(m.Target) })
-	return s.git.user.Links, mounts, err
+	s.git.taken = s.spec.MountTargets()
+	return s.git.user.Links, s.git.free(slices.Clone(s.git.plan.Mounts)), err
+}
+
+func (g *gitGuards) free(mounts []remount.Mount) []remount.Mount {
+	return slices.DeleteFunc(mounts, func(m remount.Mount) bool { return g.taken[m.Target] })
 }
 
 // guardGit runs just before the container is created.
@@ -79,7 +84,7 @@ func (s *supervisor) guardGit() error {
 
 // showGitMounts adds the mounts to a spec that is only shown.
 func (s *supervisor) showGitMounts() error {
-	plan, err := gitmount.New(s.ctx, s.State.Project(s.Project.ID), s.Project.Root)
+	plan, err := gitmount.New(s.ctx, s.State.Project(s.Project.ID), s.tree)
 	if err == nil {
 		s.mountGit(plan.Mounts)
 	}
@@ -107,7 +112,7 @@ func git(s *supervisor) (concern, error) {
 		select {
 		case <-s.ctx.Done():
 		case <-running:
-			if s.ctx.Err() == nil && change.Touches(s.git.isMounted) {
+			if s.ctx.Err() == nil && (change.Touches(s.git.isMounted) || change.Touches(gitmount.MayExtend)) {
 				s.restoreGitMounts(change)
 			}
 		}
@@ -127,6 +132,11 @@ func (g *gitGuards) isMounted(path string) bool {
 }
 
 func (s *supervisor) restoreGitMounts(change tree.Change) {
+	for _, mount := range s.git.free(s.git.plan.Extend(s.ctx)) {
+		if !slices.Contains(s.git.mounts, mount) {
+			s.git.mounts = append(s.git.mounts, mount)
+		}
+	}
 	if err := errors.Join(s.git.keeper.Update(s.ctx, change, s.git.mounts), s.git.plan.Refresh(s.ctx)); err != nil {
 		log.Print(err)
 	}

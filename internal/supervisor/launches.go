@@ -4,6 +4,7 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
@@ -21,6 +22,7 @@ func (l *launcher) launch(request wire.LaunchRequest) (wire.Launch, error) {
 		return plan, err
 	}
 	l.launched.Store(request.Agent, true)
+	time.AfterFunc(witnessDelay, l.startWitness)
 	if _, held := l.holds.LoadOrStore(plan.Path+" "+strings.Join(plan.Args, " "), hold); held {
 		_ = hold.Close()
 	}

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"log"
-	"path"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -37,10 +36,7 @@ func (s *supervisor) planCovers(list func(*secretfiles.Guard, context.Context) (
 		return err
 	}
 	finder := secretfiles.Finder{Tree: s.tree, Patterns: patterns, State: s.State.Project(s.Project.ID)}
-	s.hidden = hiddenFiles{Guard: &secretfiles.Guard{Finder: finder, Notify: s.notify, PartialCovers: s.spec.Settings.PartialCovers}, taken: map[string]bool{}}
-	for _, mount := range s.spec.Service.Volumes {
-		s.hidden.taken[path.Clean(mount.Target)] = true
-	}
+	s.hidden = hiddenFiles{Guard: &secretfiles.Guard{Finder: finder, Notify: s.notify, PartialCovers: s.spec.Settings.PartialCovers}, taken: s.spec.MountTargets()}
 	covers, err := list(s.hidden.Guard, s.ctx)
 	s.hidden.covers = s.hidden.free(covers)
 	for _, cover := range s.hidden.covers {
@@ -63,6 +59,7 @@ func (s *supervisor) hideSecretFiles() error {
 // secretFiles keeps the covers in place, and adds one for each new secret.
 func secretFiles(s *supervisor) (concern, error) {
 	running := make(chan struct{})
+	s.hidden.Author = s.sandboxWrote
 	s.watcher.Subscribe(func(change tree.Change) {
 		select {
 		case <-s.ctx.Done():

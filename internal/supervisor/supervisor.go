@@ -63,14 +63,15 @@ type supervisor struct {
 	containerID string
 	checkpoint  *firstCheckpoint
 	projectFiles
-	ports    ports.Forwarder
-	services otherServices
-	hooks    hooks
-	hidden   hiddenFiles
-	guest    *wire.Link
-	concerns []concern
-	startErr error
-	started  chan struct{}
+	ports      ports.Forwarder
+	services   otherServices
+	hooks      hooks
+	hidden     hiddenFiles
+	authorship authorship
+	guest      *wire.Link
+	concerns   []concern
+	startErr   error
+	started    chan struct{}
 	// gone is closed when the container has been removed.
 	gone chan struct{}
 

@@ -51,6 +51,10 @@ func containsAny(text string, words []string) bool {
 	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(text, word) })
 }
 
+func isSecret(section, name string) bool {
+	return slices.Contains(secretSections, section) || containsAny(name, secretWords) || name == "key" || name == "auth"
+}
+
 func (e Entry) turnsOnSigning() bool {
 	on, isBoolean := e.boolean()
 	return (on || !isBoolean) && (strings.HasSuffix(e.Key, ".gpgsign") || e.Key == "tag.forcesignannotated")
@@ -61,8 +65,7 @@ func (e Entry) forSandbox() (Entry, bool) {
 	section, subsection, name := e.Split()
 	switch {
 	case section == "alias":
-	case slices.Contains(secretSections, section), containsAny(name, secretWords), name == "key", name == "auth",
-		withoutUserInfo(subsection) != subsection:
+	case isSecret(section, name), withoutUserInfo(subsection) != subsection:
 		return e, false
 	case e.turnsOnSigning(), e.Key == "user.signingkey", e.Key == "log.showsignature", e.Key == "merge.verifysignatures":
 		return e, false

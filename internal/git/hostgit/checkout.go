@@ -14,7 +14,7 @@ import (
 const checkoutTimeLimit = 10 * time.Minute
 
 // checkoutCommands run no program of the repository's but hooks and filters.
-var checkoutCommands = []string{"worktree", "read-tree", "update-index", "update-ref", "status"}
+var checkoutCommands = []string{"worktree", "read-tree", "update-index", "update-ref", "status", "diff-index"}
 
 // Unfiltered runs a command that reads or writes the checkout's files, with
 // every filter turned off. The caller must keep it out of submodules, which have their own.

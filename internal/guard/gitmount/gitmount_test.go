@@ -9,11 +9,12 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/git/gittest"
 	"github.com/agentbox-cli/agentbox/internal/guard/gitmount"
+	"github.com/agentbox-cli/agentbox/internal/guard/tree"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
 
 func plan(t *testing.T, dir state.ProjectDir, root string) (plan *gitmount.Plan, sources map[string]string) {
-	plan, err := gitmount.New(t.Context(), dir, root)
+	plan, err := gitmount.New(t.Context(), dir, tree.Load(root, "", nil))
 	require.NoError(t, err)
 	sources = map[string]string{}
 	for _, mount := range plan.Mounts {

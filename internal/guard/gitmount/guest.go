@@ -15,7 +15,7 @@ var (
 
 // Files returns what the guest writes at boot, so that git can save a config that is a mount point.
 func (p *Plan) Files() []wire.File {
-	if len(p.configs) == 0 {
+	if len(p.copies()) == 0 {
 		return nil
 	}
 	return []wire.File{

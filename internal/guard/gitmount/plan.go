@@ -13,9 +13,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/agentbox-cli/agentbox/internal/git/hostgit"
 	"github.com/agentbox-cli/agentbox/internal/guard/remount"
+	"github.com/agentbox-cli/agentbox/internal/guard/tree"
 	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/state"
@@ -35,22 +37,42 @@ type Plan struct {
 
 	state state.ProjectDir
 	root  string
+	tree  *tree.Tree
+	// repo is zero if git does not work in the sandbox.
+	repo hostgit.Repo
 	// area holds all the git folders: the project, or the git folder outside it.
-	area    nofollow.Folder
+	area nofollow.Folder
+
+	// mutex guards what Extend adds to.
+	mutex   sync.Mutex
 	configs []*configCopy
 	hooks   []hooksCopy
 }
 
 // New plans the mounts, and brings the copies up to date.
-func New(ctx context.Context, dir state.ProjectDir, root string) (*Plan, error) {
-	p := &Plan{state: dir, root: root, area: nofollow.Folder(root)}
+func New(ctx context.Context, dir state.ProjectDir, index *tree.Tree) (*Plan, error) {
+	p := &Plan{state: dir, root: index.Root(), tree: index, area: nofollow.Folder(index.Root())}
+	if err := p.guardOwn(ctx); err != nil {
+		return nil, err
+	}
+	p.guardOthers(ctx)
+	return p, nil
+}
+
+// Repository returns the project's repository and the folder that holds it, if the sandbox has it.
+func (p *Plan) Repository() (repo hostgit.Repo, area nofollow.Folder, mounted bool) {
+	return p.repo, p.area, p.repo.Common != ""
+}
+
+func (p *Plan) guardOwn(ctx context.Context) error {
+	dir, root := p.state, p.root
 	dotGit := filepath.Join(root, ".git")
 	repo, found := hostgit.At(root)
 	switch kind := typeOf(dotGit); {
 	case kind == fs.ModeSymlink:
-		return nil, fmt.Errorf("%s is a link, which a sandbox could have written; put the real folder in its place, or remove the link", dotGit)
+		return fmt.Errorf("%s is a link, which a sandbox could have written; put the real folder in its place, or remove the link", dotGit)
 	case !found:
-		return p, nil
+		return nil
 	case kind.IsRegular():
 		p.add(dotGit, dotGit, true)
 	}
@@ -60,14 +82,13 @@ func New(ctx context.Context, dir state.ProjectDir, root string) (*Plan, error) 
 	} else if !project.Contains(root, repo.GitDir) || !project.Contains(root, repo.Common) {
 		p.Notices = append(p.Notices, fmt.Sprintf("git does not work in the sandbox: %s does not name this checkout as its own; "+
 			"after moving a worktree, run `git worktree repair` in it", repo.Common))
-		return p, nil
+		return nil
 	}
+	p.repo = repo
 	p.coverRepository(repo.Common, root)
 	if repo.GitDir != repo.Common {
 		p.coverOwnWorktree(repo.GitDir)
-		p.freeze(repo.Common, "HEAD", "index") // the main checkout's
 	}
-	p.freezeOtherWorktrees(repo)
 	for _, gitDir := range submodules(filepath.Join(repo.GitDir, "modules"), maxSubmodules) {
 		p.coverRepository(gitDir, gitDir)
 	}
@@ -76,18 +97,18 @@ func New(ctx context.Context, dir state.ProjectDir, root string) (*Plan, error) 
 		if err := config.refresh(ctx); errors.Is(err, hostgit.ErrNoGit) {
 			p.add(config.host, config.host, true)
 		} else if err != nil {
-			return nil, fmt.Errorf("cannot read %s; repair it on the host: %w", config.host, err)
+			return fmt.Errorf("cannot read %s; repair it on the host: %w", config.host, err)
 		} else {
 			p.add(config.private, config.host, false)
 		}
 	}
-	return p, p.refreshHooks()
+	return p.refreshHooks()
 }
 
 // Refresh passes the host's changes on to the copies. With none, it runs no process.
 func (p *Plan) Refresh(ctx context.Context) error {
 	errs := []error{p.refreshHooks()}
-	for _, config := range p.configs {
+	for _, config := range p.copies() {
 		if err := config.refresh(ctx); !errors.Is(err, hostgit.ErrNoGit) {
 			errs = append(errs, err)
 		}
@@ -95,15 +116,25 @@ func (p *Plan) Refresh(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
+func (p *Plan) copies() []*configCopy {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.configs
+}
+
+func (p *Plan) isMounted(target string) bool {
+	return slices.ContainsFunc(p.Mounts, func(m remount.Mount) bool { return m.Target == target })
+}
+
 func (p *Plan) add(source, target string, readOnly bool) {
-	if !slices.ContainsFunc(p.Mounts, func(m remount.Mount) bool { return m.Target == target }) {
+	if !p.isMounted(target) {
 		p.Mounts = append(p.Mounts, remount.Mount{Source: source, Target: target, ReadOnly: readOnly})
 	}
 }
 
 // pin makes a folder and those above it mount points, which cannot be renamed.
 func (p *Plan) pin(dir string) {
-	if dir != string(p.area) {
+	if dir != string(p.areaOf(dir)) {
 		p.pin(filepath.Dir(dir))
 		p.add(dir, dir, false)
 	}
@@ -140,19 +171,6 @@ func (p *Plan) freeze(gitDir string, names ...string) {
 	for _, name := range names {
 		if file := filepath.Join(gitDir, name); typeOf(file).IsRegular() {
 			p.add(file, file, true)
-		}
-	}
-}
-
-// freezeOtherWorktrees protects the checkouts that the sandbox cannot see, and would take for deleted.
-func (p *Plan) freezeOtherWorktrees(repo hostgit.Repo) {
-	room := maxWorktrees
-	for _, gitDir := range folders(filepath.Join(repo.Common, "worktrees")) {
-		checkout, _ := hostgit.Pointer(filepath.Join(gitDir, "gitdir"), "")
-		if gitDir != repo.GitDir && room > 0 && !project.Contains(p.root, checkout) && typeOf(checkout).IsRegular() {
-			p.pin(filepath.Dir(gitDir))
-			p.add(gitDir, gitDir, true)
-			room--
 		}
 	}
 }

@@ -25,7 +25,7 @@ type upstream struct{ remote, merge string }
 // host's git connects to.
 func (p *Plan) CarryUpstreams(ctx context.Context) error {
 	var errs []error
-	for _, config := range p.configs {
+	for _, config := range p.copies() {
 		if err := config.carry(ctx); err != nil {
 			errs = append(errs, fmt.Errorf("the branches' upstreams were not saved to %s; set them with `git branch -u`: %w", config.host, err))
 		}
@@ -104,7 +104,7 @@ func setUpstream(ctx context.Context, file, branch string, to upstream) error {
 // editHost changes the host's config in place, under git's own lock. Git would
 // replace the file, which drops its cover in every running sandbox.
 func (c *configCopy) editHost(edit func(draft string) error) error {
-	dir, err := c.plan.area.Parent(c.host, false)
+	dir, err := c.plan.areaOf(c.host).Parent(c.host, false)
 	if err != nil {
 		return err
 	}

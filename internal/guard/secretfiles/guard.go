@@ -20,6 +20,8 @@ type Guard struct {
 	PartialCovers bool
 	// Notify tells the user something. Each message comes once.
 	Notify func(format string, args ...any)
+	// Author is set once the sandbox runs.
+	Author Author
 
 	// told holds the messages given, and the files that need none.
 	told sync.Map
@@ -89,7 +91,7 @@ func (g *Guard) Staged(ctx context.Context) []string {
 }
 
 func (g *Guard) covers(ctx context.Context) (covers []remount.Mount, exposed []string, err error) {
-	found, err := g.scan(ctx)
+	found, err := g.scan(ctx, g.Author)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/agentbox-cli/agentbox/internal/guard/witness"
 	"github.com/agentbox-cli/agentbox/internal/lib/statcache"
 	"github.com/agentbox-cli/agentbox/internal/project"
 )
@@ -19,21 +20,17 @@ type memory struct {
 	Hidden []secret
 	// Lost files were not found again. Most were deleted, but one may have been moving at that moment.
 	Lost []secret
+	// Shared are the matching files that hold nothing of the user's, until they change.
+	Shared []witness.Version
 }
 
 type secret struct {
 	Path string
 	// Origin is the path below the root that a pattern matched. The file is a secret while one still does.
 	Origin string
-	ID     identity
+	ID     witness.Version
 	Stamp  statcache.Stamp
 	Links  uint64
-}
-
-// identity survives a move. An inode number alone is reused too soon.
-type identity struct {
-	Inode          uint64
-	Size, Modified int64
 }
 
 func describe(path, origin string) (s secret, isFile bool) {
@@ -42,8 +39,7 @@ func describe(path, origin string) (s secret, isFile bool) {
 		return secret{}, false
 	}
 	stat := info.Sys().(*syscall.Stat_t)
-	id := identity{stat.Ino, info.Size(), info.ModTime().UnixNano()}
-	return secret{path, origin, id, statcache.OfInfo(info), uint64(stat.Nlink)}, true //nolint:unconvert // narrower on other systems
+	return secret{path, origin, witness.VersionOf(info), statcache.OfInfo(info), uint64(stat.Nlink)}, true //nolint:unconvert // narrower on other systems
 }
 
 func (f Finder) memoryFile() string { return f.State.Path("secret-files", "hidden.json") }
@@ -54,7 +50,7 @@ func (f Finder) recall() memory {
 }
 
 func (f Finder) remember(before, now memory) error {
-	if slices.Equal(before.Hidden, now.Hidden) && slices.Equal(before.Lost, now.Lost) {
+	if slices.Equal(before.Hidden, now.Hidden) && slices.Equal(before.Lost, now.Lost) && slices.Equal(before.Shared, now.Shared) {
 		return nil
 	}
 	return statcache.Store(f.memoryFile(), "", nil, now)
@@ -70,7 +66,7 @@ func (f Finder) follow(before memory, found map[string]secret) (lost []secret) {
 		if !f.Patterns.Hides(old.Origin) {
 			continue
 		}
-		// An edit on the host changes the identity, and leaves it a secret.
+		// An edit on the host changes the version, and leaves it a secret.
 		if isFile && !matched {
 			found[old.Path] = now
 		}
@@ -97,7 +93,7 @@ func (f Finder) follow(before memory, found map[string]secret) (lost []secret) {
 
 // claim adds each of the paths that is one of the wanted files to found, and returns the files that none is.
 func (f Finder) claim(wanted []secret, found map[string]secret, paths []string) []secret {
-	origins, seen := map[identity]string{}, map[identity]bool{}
+	origins, seen := map[witness.Version]string{}, map[witness.Version]bool{}
 	for _, s := range wanted {
 		origins[s.ID] = s.Origin
 	}

@@ -54,9 +54,10 @@ func Exposed(ctx context.Context, st state.Dir, p project.Project, maskedDirs []
 }
 
 // scan finds the secret files, and remembers them for later sandboxes.
-func (f Finder) scan(ctx context.Context) (memory, error) {
+func (f Finder) scan(ctx context.Context, author Author) (memory, error) {
 	before := f.recall()
 	now := f.find(ctx, before)
+	f.share(before, &now, author)
 	if len(now.Hidden) > maxHidden {
 		return now, fmt.Errorf("%s matches %d files, such as %s, and at most %d can be hidden; unhide some with a ! line, or list their folder in %s",
 			fileName, len(now.Hidden), f.relative(now.Hidden[maxHidden/2].Path), maxHidden, project.MaskedDirsFile)

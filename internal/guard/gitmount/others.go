@@ -1,0 +1,118 @@
+package gitmount
+
+import (
+	"context"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/agentbox-cli/agentbox/internal/git/gitconfig"
+	"github.com/agentbox-cli/agentbox/internal/guard/remount"
+	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
+	"github.com/agentbox-cli/agentbox/internal/project"
+)
+
+// Extend plans for the worktrees and credentials that have appeared since, and returns all mounts.
+func (p *Plan) Extend(ctx context.Context) []remount.Mount {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.guardOthers(ctx)
+	return slices.Clone(p.Mounts)
+}
+
+// MayExtend reports whether a change to path can give Extend something to do.
+func MayExtend(path string) bool {
+	return slices.Contains([]string{".git", "HEAD", "config", "config.worktree", "gitdir"}, filepath.Base(path))
+}
+
+// guardOthers covers the git folders that are not the project's own.
+func (p *Plan) guardOthers(ctx context.Context) {
+	var gitDirs []string
+	if p.repo.Common != "" {
+		p.freezeOtherCheckouts()
+		gitDirs = append(gitDirs, p.repo.Common)
+	}
+	for _, path := range p.tree.Named(".git", "HEAD") {
+		if dir := filepath.Dir(path); filepath.Base(path) == ".git" {
+			gitDirs = append(gitDirs, path)
+		} else if typeOf(filepath.Join(dir, "objects")) == fs.ModeDir { // a bare repository
+			gitDirs = append(gitDirs, dir)
+		}
+	}
+	for _, gitDir := range gitDirs {
+		p.hideCredentials(ctx, gitDir)
+	}
+}
+
+// freezeOtherCheckouts protects the checkouts that the sandbox cannot see, and would take for deleted.
+// Their reflogs must stay their own too, since package branches goes by them.
+func (p *Plan) freezeOtherCheckouts() {
+	others := p.repo.Others()
+	for _, other := range others[:min(len(others), maxWorktrees)] {
+		if other.GitDir != p.repo.Common {
+			p.pin(filepath.Dir(other.GitDir))
+			p.add(other.GitDir, other.GitDir, true)
+		}
+	}
+	if p.repo.GitDir == p.repo.Common {
+		return
+	}
+	p.freeze(p.repo.Common, "HEAD", "index")
+	if logs := filepath.Join(p.repo.Common, "logs"); typeOf(logs) == fs.ModeDir {
+		p.pin(logs)
+		p.freeze(logs, "HEAD")
+	}
+	if modules := filepath.Join(p.repo.Common, "modules"); typeOf(modules) == fs.ModeDir {
+		p.add(modules, modules, true)
+	}
+}
+
+// hideCredentials covers each config that holds any, in a git folder and in those of its submodules and worktrees.
+func (p *Plan) hideCredentials(ctx context.Context, gitDir string) {
+	if typeOf(gitDir) != fs.ModeDir {
+		return
+	}
+	for _, name := range []string{"config", "config.worktree"} {
+		if file := filepath.Join(gitDir, name); !p.isMounted(file) && p.holdsCredentials(file) {
+			p.hideConfig(ctx, file)
+		}
+	}
+	for _, below := range slices.Concat(submodules(filepath.Join(gitDir, "modules"), math.MaxInt), folders(filepath.Join(gitDir, "worktrees"))) {
+		p.hideCredentials(ctx, below)
+	}
+}
+
+func (p *Plan) holdsCredentials(file string) bool {
+	if !typeOf(file).IsRegular() {
+		return false
+	}
+	read, err := p.areaOf(file).Read(file, gitconfig.MaxSize)
+	// A sandbox can close a file to us, and open it again for itself.
+	return os.IsPermission(err) || gitconfig.MayHoldCredentials(string(read.Data))
+}
+
+func (p *Plan) hideConfig(ctx context.Context, file string) {
+	gitDir := filepath.Dir(file)
+	// A folder that is read-only cannot be renamed, and a pin would make it writable.
+	if !slices.ContainsFunc(p.Mounts, func(m remount.Mount) bool { return m.ReadOnly && project.Contains(m.Target, gitDir) }) {
+		p.pin(gitDir)
+	}
+	config := &configCopy{plan: p, host: file, private: p.privatePath(file), checkout: "/"}
+	if err := config.refresh(ctx); err != nil { // git cannot read it either
+		p.add(os.DevNull, file, true)
+		return
+	}
+	p.configs = append(p.configs, config)
+	p.add(config.private, file, false)
+}
+
+// areaOf returns the folder that holds path, and that no sandbox can replace.
+func (p *Plan) areaOf(path string) nofollow.Folder {
+	if strings.HasPrefix(path+"/", string(p.area)+"/") {
+		return p.area
+	}
+	return nofollow.Folder(p.root)
+}
