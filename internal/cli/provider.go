@@ -27,6 +27,7 @@ func providerCommand(app *app) *cobra.Command {
 	}
 	p := providerApp{&boxApp{app: app, out: programFlags(cmd)}}
 	cmd.AddCommand(p.listCommand(), p.infoCommand(), p.defaultCommand(), p.configCommand(), p.doctorCommand(), p.testCommand())
+	cmd.AddCommand(p.installCommand(), p.updateCommand(), p.uninstallCommand())
 	return cmd
 }
 
