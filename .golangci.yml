@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [prebuiltguest]
+  build-tags: [prebuiltguest, cluster]
 
 linters:
   # errcheck, govet, ineffassign, staticcheck and unused

@@ -13,7 +13,7 @@ WITH_ENGINE := scripts/engine.sh exec
 build-guest = CGO_ENABLED=0 GOOS=linux GOARCH=$(1) go build -ldflags '-s -w' -o internal/guestbin/prebuilt/agentbox-guest-$(1) ./cmd/agentbox-guest
 MAKEFLAGS += --no-print-directory
 
-.PHONY: build guests install run test test-engines lint bench deps engine engine-stop help
+.PHONY: build guests install run test test-engines test-cluster lint bench deps engine engine-stop help
 
 build: guests ## Build dist/agentbox
 	go build -tags $(TAGS) -ldflags '-s -w' -o dist/agentbox ./cmd/agentbox
@@ -37,9 +37,15 @@ test: ## Run all tests, on a real engine; ARGS go to `go test`
 	@$(MAKE) -j2 build deps
 	$(WITH_ENGINE) go test -tags $(TAGS) -vet=off -parallel 6 -timeout 20m $(ARGS) ./...
 
-test-engines: ## Run the engine's tests on Podman, rootless Docker and Docker 26 (root on Debian)
+test-engines: ## Run the engine's tests on Podman, rootless Docker, Docker 26 and Kubernetes (root on Debian)
 	@$(MAKE) -j2 build deps
 	$(WITH_ENGINE) scripts/test-engines.sh
+	@$(if $(ENGINES)$(TESTS),,$(MAKE) test-cluster)
+
+test-cluster: ## Test the provider kubernetes on a one-node cluster (root on Debian); ARGS go to `go test`
+	@$(MAKE) -j2 build deps
+	AGENTBOX_TEST_BINARY='$(CURDIR)/dist/agentbox' $(WITH_ENGINE) \
+		go test -tags cluster -vet=off -count 1 -parallel 4 -exec '$(CURDIR)/scripts/cluster.sh' $(ARGS) ./e2e/cluster
 
 lint: guests $(MACOS_MOD) ## Run the linters, and check that generated files are current
 	go vet -tags $(TAGS) ./...

@@ -36,6 +36,7 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
+      - uses: mamba-org/setup-micromamba@v2 # for Kubernetes
       - run: make test-engines
         env:
           # The runner mounts its own engine's socket, and that engine does not see this container's files.

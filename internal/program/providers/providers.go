@@ -10,6 +10,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 	"github.com/agentbox-cli/agentbox/internal/program/provider/docker"
 	"github.com/agentbox-cli/agentbox/internal/program/provider/e2b"
+	"github.com/agentbox-cli/agentbox/internal/program/provider/kubernetes"
 	"github.com/agentbox-cli/agentbox/internal/program/provider/opensandbox"
 	"github.com/agentbox-cli/agentbox/internal/state"
 	"github.com/agentbox-cli/agentbox/internal/version"
@@ -22,6 +23,7 @@ const Docker = userconfig.DefaultProvider
 func BuiltIn() []provider.Definition {
 	all := []provider.Definition{
 		docker.Definition(),
+		kubernetes.Definition(),
 		opensandbox.Definition(),
 		e2b.Definition(), e2b.CubeSandbox(), e2b.AlicloudContainer(),
 	}

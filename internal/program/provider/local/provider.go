@@ -31,6 +31,8 @@ type Provider struct {
 	Reach   Connector
 	// Pin, unless nil, returns the options that lead a new sandbox's supervisors to this back end, from any shell.
 	Pin func() (provider.Options, error)
+	// KeepsTime says that the back end is a Timekeeper, so an overdue sandbox can be forgotten without reaching it.
+	KeepsTime bool
 	// Lacks are the features that the back end cannot have.
 	Lacks []provider.Feature
 

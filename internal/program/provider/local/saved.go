@@ -2,6 +2,8 @@ package local
 
 import (
 	"encoding/json"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -50,3 +52,8 @@ func (s saved) store(st state.Dir) error {
 func (s saved) isPaused() bool { return s.Record.Status == provider.Paused }
 
 func (s saved) isOverdue() bool { return !s.isPaused() && !time.Now().Before(s.Record.Ends) }
+
+func isOverdue(st state.Dir, id string) bool {
+	s, err := load(st, id)
+	return errors.Is(err, fs.ErrNotExist) || err == nil && s.isOverdue()
+}

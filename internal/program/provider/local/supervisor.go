@@ -60,7 +60,9 @@ func (p *Provider) Supervise(ctx context.Context, id string, task Task) error {
 	}
 	s := &supervisor{state: p.State, id: id, done: make(chan struct{})}
 	s.ctx, s.stop = context.WithCancelCause(ctx)
-	if s.backend, err = p.Reach(s.ctx); err == nil && task == Revive {
+	if p.KeepsTime && task == Revive && isOverdue(p.State, id) {
+		err = wire.ErrEnded
+	} else if s.backend, err = p.Reach(s.ctx); err == nil && task == Revive {
 		err = s.revive()
 	}
 	if err != nil {
@@ -209,7 +211,8 @@ func (s *supervisor) shutDown() error {
 	if s.backend != nil {
 		ctx, cancel := context.WithTimeout(context.Background(), 2*patience)
 		defer cancel()
-		if err := s.backend.Remove(ctx, s.id); err != nil {
+		_, keepsTime := s.backend.(Timekeeper)
+		if err := s.backend.Remove(ctx, s.id); err != nil && (!keepsTime || !s.saved.isOverdue()) {
 			return err
 		}
 	}
