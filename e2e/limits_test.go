@@ -21,6 +21,14 @@ func TestProcessesAndMemoryAreLimitedByDefault(t *testing.T) {
 	assert.Equal(t, strconv.FormatInt(memory/4*3, 10), p.Inspect("{{.HostConfig.Memory}}"))
 }
 
+func TestProcessLimitCanBeSetUnderDeploy(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t).Init().Configure("services: {agentbox: {deploy: {resources: {limits: {pids: 200}}}}}")
+	p.Hold()
+
+	assert.Equal(t, "200", p.Inspect("{{.HostConfig.PidsLimit}}"))
+}
+
 func TestRunawaysStopAtTheLimitsAndOtherSessionsSurvive(t *testing.T) {
 	t.Parallel()
 	p := harness.New(t).Init().Configure("services: {agentbox: {pids_limit: 100, mem_limit: 128m, memswap_limit: 128m}}\n")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 
@@ -52,11 +53,21 @@ func (d *Definition) Load(ctx context.Context, options ...func(*loader.Options))
 		d.moveToWorktree(merged)
 		details.WorkingDir = d.checkout.Root
 	}
+	preferDeployLimit(sections(merged["services"]))
 	loaded, err := loader.ModelToProject(merged, loader.ToOptions(&details, append(options, d.name, loader.WithDiscardEnvFiles)), details)
 	if err != nil {
 		return nil, err
 	}
 	return loaded, d.refuseSwappedSources(loaded)
+}
+
+// preferDeployLimit lets the other spelling of pids_limit replace the core file's. Compose would refuse the two.
+func preferDeployLimit(services iter.Seq2[string, model]) {
+	for name, service := range services {
+		if limit := section(section(section(service["deploy"])["resources"])["limits"])["pids"]; name == "agentbox" && limit != nil {
+			service["pids_limit"] = limit
+		}
+	}
 }
 
 func (d *Definition) name(options *loader.Options) { options.SetProjectName(d.checkout.Name(), true) }
