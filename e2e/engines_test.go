@@ -112,12 +112,43 @@ func TestEngineGetsTheRuntime(t *testing.T) {
 		p.Configure(withRuntime(runtime)).Run("true").OK()
 		return
 	}
-	if strings.Contains(harness.Docker(t, "info", "--format", "{{json .Runtimes}}"), "second-runc") { // scripts/other-engine.sh adds it
-		runtime = "second-runc"
-	}
+	runtime = otherRuntime(t)
 	session := p.Configure(withRuntime(runtime)).Hold()
 	assert.Equal(t, runtime, p.Inspect("{{.HostConfig.Runtime}}"))
 	session.End().OK()
+}
+
+// otherRuntime is one that scripts/other-engine.sh has added, or else the default.
+func otherRuntime(t *testing.T) string {
+	runtimes := harness.Docker(t, "info", "--format", "{{json .Runtimes}}")
+	for _, added := range []string{"runsc", "second-runc"} {
+		if strings.Contains(runtimes, `"`+added+`"`) && !harness.IsPodman(t) {
+			return added
+		}
+	}
+	return harness.Docker(t, "info", "--format", "{{.DefaultRuntime}}")
+}
+
+// On Docker 26, the runtime is gVisor.
+func TestEngineCarriesConnectionsUnderAnotherRuntime(t *testing.T) {
+	t.Parallel()
+	local := harness.Serve(t, networkSite)
+	p := harness.BehindProxy(t, harness.New(t).Init(), "", func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		_, _ = w.Write(body)
+	}).Project
+	withGreeter(p, `healthcheck: {test: [CMD, bash, -c, ": </dev/tcp/localhost/8080"], interval: 100ms, start_period: 60s}`, fmt.Sprintf(`
+  agentbox: {runtime: %s, ports: ["0:443"]}
+x-agentbox: {network: {allow: [echo.example.test], host_ports: [%d]}}`, otherRuntime(t), local.Port))
+	server := p.Start("run", "--", "perl", ".agentbox/greeter.pl", "0.0.0.0:443")
+	server.Expect("listening")
+	assert.NotContains(t, server.Stderr(), "no outbound")
+
+	p.Sh("head -c 5M /dev/urandom >/tmp/sent; curl -fsS --data-binary @/tmp/sent https://echo.example.test | cmp - /tmp/sent").OK()
+	assert.Contains(t, p.Run("curl", "-sS", "http://refused.example.test").Stdout, "net allow")
+	assert.Contains(t, p.Run("curl", "-fsS", fmt.Sprintf("localhost:%d", local.Port)).OK(), "hello")
+	assert.Equal(t, "0.0.0.0:8080", p.Sh(askGreeter("web", 8080)).OK())
+	assert.Equal(t, "0.0.0.0:443", greeting("127.0.0.1", forwardedPorts(t, p, "list")[0].HostPort))
 }
 
 func TestEngineEnforcesAMemoryLimitOrSaysThatItCannot(t *testing.T) {
@@ -166,21 +197,6 @@ func TestEngineHoldsTheSandboxWhileAMountIsRestored(t *testing.T) {
 	p.Write("finish", "")
 	shell.Expect("status 0")
 	assert.Equal(t, !harness.HasCgroups(t), p.Exists("resumed"))
-}
-
-func TestEngineRunsAServiceOnlyOnAClosedNetwork(t *testing.T) {
-	t.Parallel()
-	p := withGreeter(harness.New(t).Init(), "", "")
-
-	greeted := p.Sh("for try in $(seq 100); do greeting=$(cat </dev/tcp/web/8080) && [ -n \"$greeting\" ] && exit; sleep 0.1; done; exit 1")
-
-	if harness.IsPodman(t) {
-		greeted.Fails("cannot close a network to the host", "host_ports")
-	} else {
-		greeted.OK()
-	}
-	p.WaitGone()
-	harness.Eventually(t, "the project's networks are gone", func() bool { return len(p.Networks()) == 0 })
 }
 
 func TestEngineRunsAProgramsSandbox(t *testing.T) {

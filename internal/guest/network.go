@@ -32,15 +32,11 @@ func (g *guest) startNetwork() error {
 		return err
 	}
 
-	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	listener, destination, err := catchConnections()
 	if err != nil {
 		return err
 	}
-	port := listener.Addr().(*net.TCPAddr).AddrPort().Port()
-	if err := redirectTo(port); err != nil {
-		return err
-	}
-	_ = os.WriteFile(ownPortFile, fmt.Append(nil, port), 0o644) // it only tidies a listing
+	_ = os.WriteFile(ownPortFile, fmt.Append(nil, portOf(listener)), 0o644) // it only tidies a listing
 	queries, err := net.ListenUDP("udp4", net.UDPAddrFromAddrPort(netip.AddrPortFrom(ownAddress, 53)))
 	if err != nil {
 		return err
@@ -48,7 +44,7 @@ func (g *guest) startNetwork() error {
 	book := newAddressBook()
 	go serveDNS(queries, book)
 	go accept(listener, func(conn net.Conn) {
-		target, err := originalDestination(conn.(*net.TCPConn))
+		target, err := destination(conn.(*net.TCPConn))
 		if err != nil || target.Addr().IsLoopback() {
 			wire.Abort(conn)
 			return
@@ -57,6 +53,28 @@ func (g *guest) startNetwork() error {
 	})
 	return nil
 }
+
+// destinationFinder tells where a caught connection was going.
+type destinationFinder func(*net.TCPConn) (netip.AddrPort, error)
+
+func catchConnections() (*net.TCPListener, destinationFinder, error) {
+	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	if err != nil {
+		return nil, nil, err
+	}
+	redirectErr := redirectTo(portOf(listener))
+	if redirectErr == nil {
+		return listener, originalDestination, nil
+	}
+	_ = listener.Close()
+	listener, destination, err := tunnelTo()
+	if err != nil {
+		return nil, nil, fmt.Errorf("%w; nor is there a TUN device: %w", redirectErr, err)
+	}
+	return listener, destination, nil
+}
+
+func portOf(listener net.Listener) uint16 { return listener.Addr().(*net.TCPAddr).AddrPort().Port() }
 
 func originalDestination(conn *net.TCPConn) (netip.AddrPort, error) {
 	raw, err := conn.SyscallConn()

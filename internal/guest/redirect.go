@@ -18,19 +18,6 @@ import (
 // free for the user's servers. None of this is a defence: the container has no
 // interface, and without the rule nothing leaves at all.
 func redirectTo(port uint16) error {
-	const loopbackIndex = 1
-	own := net.IP(ownAddress.AsSlice())
-	// Resolvers skip IPv4 for a machine whose only address is 127.0.0.1.
-	loopback := &netlink.Device{LinkAttrs: netlink.LinkAttrs{Index: loopbackIndex}}
-	if err := netlink.AddrAdd(loopback, &netlink.Addr{IPNet: netlink.NewIPNet(own)}); err != nil {
-		return fmt.Errorf("adding an address: %w", err)
-	}
-	everywhere := &net.IPNet{IP: net.IPv4zero, Mask: net.CIDRMask(0, 32)}
-	route := &netlink.Route{LinkIndex: loopbackIndex, Dst: everywhere, Src: own, Type: unix.RTN_LOCAL, Scope: unix.RT_SCOPE_HOST}
-	if err := netlink.RouteAdd(route); err != nil {
-		return fmt.Errorf("adding a route: %w", err)
-	}
-
 	// Closing this socket waits for the kernel to tidy up, so that is left to the garbage collector.
 	rules, err := nftables.New(nftables.AsLasting())
 	if err != nil {
@@ -47,12 +34,28 @@ func redirectTo(port uint16) error {
 		&expr.Cmp{Op: expr.CmpOpEq, Register: 1, Data: []byte{unix.IPPROTO_TCP}},
 		&expr.Payload{Base: expr.PayloadBaseNetworkHeader, Offset: destinationOffset, Len: 4, DestRegister: 1},
 		&expr.Cmp{Op: expr.CmpOpNeq, Register: 1, Data: []byte{127}},
-		&expr.Cmp{Op: expr.CmpOpNeq, Register: 1, Data: own},
+		&expr.Cmp{Op: expr.CmpOpNeq, Register: 1, Data: ownAddress.AsSlice()},
 		&expr.Immediate{Register: 1, Data: binary.BigEndian.AppendUint16(nil, port)},
 		&expr.Redir{RegisterProtoMin: 1},
 	}})
 	if err := rules.Flush(); err != nil {
 		return fmt.Errorf("the engine's kernel refused an nftables redirect: %w", err)
+	}
+	return routeToLoopback()
+}
+
+func routeToLoopback() error {
+	const loopbackIndex = 1
+	own := net.IP(ownAddress.AsSlice())
+	// Resolvers skip IPv4 for a machine whose only address is 127.0.0.1.
+	loopback := &netlink.Device{LinkAttrs: netlink.LinkAttrs{Index: loopbackIndex}}
+	if err := netlink.AddrAdd(loopback, &netlink.Addr{IPNet: netlink.NewIPNet(own)}); err != nil {
+		return fmt.Errorf("adding an address: %w", err)
+	}
+	everywhere := &net.IPNet{IP: net.IPv4zero, Mask: net.CIDRMask(0, 32)}
+	route := &netlink.Route{LinkIndex: loopbackIndex, Dst: everywhere, Src: own, Type: unix.RTN_LOCAL, Scope: unix.RT_SCOPE_HOST}
+	if err := netlink.RouteAdd(route); err != nil {
+		return fmt.Errorf("adding a route: %w", err)
 	}
 	return nil
 }
