@@ -5,6 +5,7 @@
 #
 # COMMAND gets DOCKER_HOST. The engine has its own processes, mounts and network,
 # so it leaves the machine's engine alone, and nothing of it outlives COMMAND but its images.
+# COMMAND shares that network, as on the engine's own machine, and slirp4netns leads out of it.
 set -euo pipefail
 # shellcheck source=scripts/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -15,7 +16,8 @@ engine=$1
 shift
 dir=${AGENTBOX_ENGINES_DIR:-/var/tmp/agentbox-engines}/$engine
 socket=$dir/run/engine.sock
-uid=1001 # the user of the engine tests
+subnet=10.0.9 # not the default of slirp4netns, which rootless engines use inside
+uid=1001      # the user of the engine tests
 
 # as_user COMMAND... becomes the rootless engine's user, whose account exists only in this mount namespace.
 as_user() {
@@ -31,7 +33,7 @@ as_user() {
 	exec setpriv --reuid $uid --regid $uid --clear-groups env HOME="$dir/home" USER=tester XDG_RUNTIME_DIR=/run/user/$uid "$@"
 }
 
-# Each engine also knows runc as second-runc, for the test of `runtime`.
+# For the test of `runtime`, Docker 26 also has gVisor, and the others know runc as second-runc.
 configure_podman() {
 	# The default limits need CAP_SYS_RESOURCE, and crun refuses hybrid cgroups.
 	cat >"$dir/containers.conf" <<-END
@@ -52,6 +54,7 @@ serve() {
 	local dockerd=(dockerd -H "unix://$socket" --config-file "$dir/daemon.json" --iptables=false --ip-masq=false --ip-forward=false)
 	echo '{"runtimes": {"second-runc": {"path": "runc"}}}' >"$dir/daemon.json"
 	mount -t tmpfs -o mode=755 tmpfs /run
+	mount --bind "$dir/resolv.conf" /etc/resolv.conf
 	ip link set lo up
 	cd "$dir" # Podman leaves files in its working folder
 	case $engine in
@@ -67,15 +70,19 @@ serve() {
 		as_user "${podman[@]}"
 		;;
 	docker-rootless)
-		# The inner network belongs to the user, who can then make bridges in it.
-		as_user rootlesskit --copy-up=/etc --copy-up=/run --propagation=rslave unshare --net "${dockerd[@]}" --rootless
+		# The user's slirp4netns needs this device, which not every machine opens to users.
+		mount -t tmpfs tmpfs /dev/net
+		mknod -m 666 /dev/net/tun c 10 200
+		as_user rootlesskit --net=slirp4netns --mtu=65520 --disable-host-loopback --copy-up=/etc --copy-up=/run --propagation=rslave "${dockerd[@]}" --rootless
 		;;
 	docker-26)
 		# In a root of its own, the engine shares only /tmp with the machine, like one in a virtual machine.
 		mount --bind "$dir/root" "$dir/root"
 		cd "$dir/root"
 		mkdir -p old ".$dir/run"
-		cp "$dir/daemon.json" ".$dir"
+		# Without this flag, Debian's runsc mistakes every network namespace of a recent kernel for the host's.
+		echo '{"runtimes": {"runsc": {"path": "runsc", "runtimeArgs": ["--network=none"]}}}' >".$dir/daemon.json"
+		cp "$dir/resolv.conf" etc
 		mount -t proc proc proc
 		mount -t tmpfs tmpfs run
 		for shared in /sys /dev /tmp "$dir/run"; do mount --rbind "$shared" ".$shared"; done
@@ -97,16 +104,16 @@ if [[ $1 == --serve ]]; then
 fi
 
 install_engine() {
-	install_missing ip:iproute2 iptables:iptables
+	install_missing ip:iproute2 iptables:iptables slirp4netns:slirp4netns
 	case $engine in
-	podman*) install_missing podman:podman runc:runc newuidmap:uidmap slirp4netns:slirp4netns /usr/lib/podman/netavark:netavark /usr/lib/podman/aardvark-dns:aardvark-dns ;;
+	podman*) install_missing podman:podman runc:runc newuidmap:uidmap /usr/lib/podman/netavark:netavark /usr/lib/podman/aardvark-dns:aardvark-dns ;;
 	docker-rootless) install_missing dockerd:docker.io rootlesskit:rootlesskit newuidmap:uidmap ;;
 	docker-26)
-		[[ ! -d $dir/root ]] || return 0
+		[[ ! -x $dir/root/usr/bin/runsc ]] || return 0
 		install_missing mmdebstrap:mmdebstrap
 		say "Installing Debian 13's Docker in $dir/root"
-		rm -rf "$dir/new"
-		mmdebstrap --quiet --variant=apt --include=docker.io,mount trixie "$dir/new" >&2
+		rm -rf "$dir/new" "$dir/root"
+		mmdebstrap --quiet --variant=apt --include=docker.io,mount,runsc trixie "$dir/new" >&2
 		mv "$dir/new" "$dir/root"
 		;;
 	esac
@@ -114,6 +121,7 @@ install_engine() {
 
 stop() {
 	local first
+	[[ -z ${way_out:-} ]] || kill "$way_out" || true
 	first=$(ps -o pid= --ppid "$namespace") && kill "${first// /}"
 	timeout 30 tail --pid "$namespace" --sleep-interval 0.2 -f /dev/null || kill -KILL "$namespace"
 	wait "$namespace" || true
@@ -128,6 +136,7 @@ flock 9
 install_engine
 rm -rf "$dir/run"
 mkdir "$dir/run"
+echo "nameserver $subnet.3" >"$dir/resolv.conf"
 
 env -i PATH=/usr/sbin:/usr/bin:/sbin:/bin AGENTBOX_ENGINES_DIR="${dir%/*}" \
 	setsid unshare --pid --kill-child --mount-proc --net --uts --ipc "$0" "$engine" --serve </dev/null >"$dir/log" 2>&1 &
@@ -146,4 +155,11 @@ if [[ $engine != *-rootless ]]; then
 	chgrp docker "$socket"
 	chmod 660 "$socket"
 fi
-"$@" 9>&-
+slirp4netns --configure --cidr "$subnet.0/24" --mtu 65520 --disable-host-loopback "$namespace" tap0 >>"$dir/log" 2>&1 9>&- &
+way_out=$!
+until nsenter --target "$namespace" --net ip route | grep -q ^default; do
+	kill -0 "$way_out" || die "slirp4netns did not start; its log is $dir/log"
+	sleep 0.1
+done
+# shellcheck disable=SC2016
+nsenter --target "$namespace" --net unshare --mount sh -c 'mount --bind "$0" /etc/resolv.conf && exec "$@"' "$dir/resolv.conf" "$@" 9>&-
