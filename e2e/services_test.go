@@ -76,6 +76,46 @@ undef $/; print <$db> =~ /(starts=\d+)/;`)
 	assert.Empty(t, p.Networks())
 }
 
+func TestServicesOnOnePortReachEachOtherByName(t *testing.T) {
+	t.Parallel()
+	const server = `
+    image: debian:13-slim
+    command: [perl, -MIO::Socket::INET, -e, '$$SIG{TERM} = sub { exit }; $$l = IO::Socket::INET->new(LocalPort => 80, Listen => 9, ReuseAddr => 1); while ($$c = $$l->accept) { print $$c "$$ENV{NAME}\n"; close $$c }']
+    healthcheck: {test: [CMD, bash, -c, "cat </dev/tcp/localhost/80"], interval: 100ms, start_period: 60s}`
+	const services = `
+volumes: {notes: {}}
+services:
+  agentbox: {volumes: [notes:/notes]}
+  one:` + server + `
+    environment: {NAME: first}
+  two:` + server + `
+    environment: {NAME: second}
+    networks: {back: {aliases: [Second.test]}}
+  client:
+    image: debian:13-slim
+    networks: [default, back]
+    extra_hosts: [given.test=127.0.0.9]
+    volumes: [notes:/notes]
+    command: [bash, -c, "exec >/notes/heard; cat </dev/tcp/one/80; cat </dev/tcp/second.test/80; : </dev/tcp/one/81 || echo closed; getent hosts given.test | cut -d' ' -f1"]
+    depends_on: {one: {condition: service_healthy}, two: {condition: service_healthy}}
+  last:
+    image: debian:13-slim
+    network_mode: service:one
+    command: [getent, hosts, one]
+    depends_on: {client: {condition: service_completed_successfully}}
+networks: {back: {}}`
+	p := harness.New(t).Init().Configure(services)
+	defer p.Hold().End()
+
+	assert.Equal(t, "first\nsecond", p.Sh(askGreeter("one", 80)+askGreeter("two", 80)).OK())
+	assert.Equal(t, "first\nsecond\nclosed\n127.0.0.9", p.Run("cat", "/notes/heard").OK())
+
+	one := serviceContainer(t, p, "one")
+	p.Configure(strings.Replace(services, "NAME: second", "NAME: changed", 1))
+	assert.Equal(t, "first\nchanged\nclosed\n127.0.0.9", p.Agentbox("run", "--new", "--", "cat", "/notes/heard").OK())
+	assert.Equal(t, one, serviceContainer(t, p, "one"))
+}
+
 func TestServicesAreSharedUntilTheLastSandboxEnds(t *testing.T) {
 	t.Parallel()
 	p := withGreeter(harness.New(t).Init(), `ports: ["0:8080"]
@@ -116,7 +156,7 @@ func TestServicesAreSharedUntilTheLastSandboxEnds(t *testing.T) {
 	third.Wait()
 	harness.Eventually(t, "a command removes what the killed supervisor left", func() bool {
 		p.In(p.Scratch).Agentbox("ps").OK()
-		return len(p.Networks()) == 0
+		return len(p.Networks())+len(p.Containers()) == 0
 	})
 	p.WaitGone()
 	p.Configure("{services: {agentbox: {volumes: [notes:/notes]}}, volumes: {notes: {}}}")
@@ -154,10 +194,19 @@ func TestServiceReachesNeitherTheHostNorItsSecrets(t *testing.T) {
 				reached.Store(true)
 			}
 		}()
-		network := p.Networks()[0]
-		assert.Equal(t, "true", harness.Docker(t, "network", "inspect", "--format={{.Internal}}", network))
-		_, subnet, err := net.ParseCIDR(harness.Docker(t, "network", "inspect", "--format={{(index .IPAM.Config 0).Subnet}}", network))
-		require.NoError(t, err)
+		subnet := &net.IPNet{IP: net.IPv4(198, 19, 0, 0), Mask: net.CIDRMask(16, 32)} // a hub's
+		if !harness.IsPodman(t) {
+			network := p.Networks()[0]
+			assert.Equal(t, "true", harness.Docker(t, "network", "inspect", "--format={{.Internal}}", network))
+			_, subnet, err = net.ParseCIDR(harness.Docker(t, "network", "inspect", "--format={{(index .IPAM.Config 0).Subnet}}", network))
+			require.NoError(t, err)
+			assert.Equal(t, "[127.0.0.1]", harness.Docker(t, "inspect", "--format={{.HostConfig.DNS}}", web))
+			assert.Empty(t, inService("grep -v 'lo$' /proc/net/if_inet6"))
+		} else {
+			hub := harness.Docker(t, "ps", "--quiet", "--filter=label=agentbox.project="+p.ID(), "--filter=label=agentbox.role=hub")
+			assert.ElementsMatch(t, []string{"lo", "hub", "veth0"}, strings.Fields(harness.Docker(t, "exec", hub, "ls", "/sys/class/net")))
+			assert.ElementsMatch(t, []string{"lo", "eth0"}, strings.Fields(inService("ls /sys/class/net")))
+		}
 		addresses, err := net.InterfaceAddrs()
 		require.NoError(t, err)
 		var dial string
@@ -178,9 +227,7 @@ func TestServiceReachesNeitherTheHostNorItsSecrets(t *testing.T) {
 		answering := inService(`awk 'NR == FNR { if (FNR > 1 && $3 != "0x0") { split($1, a, "."); live[sprintf("%02X%02X%02X%02X", a[4], a[3], a[2], a[1])] } next }
 			$3 in live' /proc/net/arp /proc/net/route`)
 		assert.Empty(t, answering, "routes whose gateway answers")
-		assert.Empty(t, inService("grep -v 'lo$' /proc/net/if_inet6"))
 		assert.Empty(t, inService(`perl -e 'print "raw" if socket my $s, 17, 3, 0'`))
-		assert.Equal(t, "[127.0.0.1]", harness.Docker(t, "inspect", "--format={{.HostConfig.DNS}}", web))
 		assert.NotContains(t, inService("env"), "proxy-password")
 	})
 
@@ -247,7 +294,7 @@ services:
       - command: [sh, -c, 'cp /etc/by-root stopped; echo too late; exit 4']`, p.Path("~/provider")))
 
 	result := p.Sh(`cat started; echo "$CLOUD_URL"; test ! -e stopped`)
-	assert.Equal(t, fmt.Sprintf("%d https://cloud.example.test noted\nhttps://cloud.example.test", p.User.UID), result.OK())
+	assert.Equal(t, fmt.Sprintf("%d https://cloud.example.test noted\nhttps://cloud.example.test", p.UIDInside()), result.OK())
 	assert.True(t, p.Exists("stopped"))
 	assert.Contains(t, result.Stderr, "exit status 4\ntoo late")
 	p.Agentbox("stop").OK()

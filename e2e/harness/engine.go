@@ -47,6 +47,15 @@ func IsRootless(t testing.TB) bool {
 	return strings.Contains(info, "name=rootless") || strings.Contains(info, "/.local/share/")
 }
 
+// UIDInside is the uid of the user's commands in a sandbox.
+func (p *Project) UIDInside() int {
+	p.t.Helper()
+	if IsRootless(p.t) {
+		return 0
+	}
+	return p.User.UID
+}
+
 // HasCgroups reports whether the engine can limit and pause a container.
 func HasCgroups(t testing.TB) bool {
 	t.Helper()

@@ -17,21 +17,32 @@ type Relay struct {
 	// Guest is the host's path of the guest's binary.
 	Guest    string
 	Networks []string
+	// Hub is joined in place of Networks.
+	Hub *Hub
+}
+
+// helper describes a container that runs the guest in one of its modes, with no capabilities.
+func helper(image, guest string, args ...string) (*container.Config, *container.HostConfig) {
+	return &container.Config{Image: image, Entrypoint: []string{wire.GuestPath}, Cmd: args, User: "0:0", WorkingDir: "/"}, &container.HostConfig{
+		CapDrop: []string{"ALL"}, SecurityOpt: []string{"no-new-privileges:true", "label=disable"}, ReadonlyRootfs: true,
+		Mounts: []mount.Mount{{Type: mount.TypeBind, Source: guest, Target: wire.GuestPath, ReadOnly: true}},
+	}
 }
 
 // StartRelay returns the relay's channel. Its container ends with that.
 func (e *Engine) StartRelay(ctx context.Context, r Relay) (*Channel, error) {
-	config := &container.Config{
-		Image: r.Image, Entrypoint: []string{wire.GuestPath}, Cmd: []string{wire.RelayMode}, User: "0:0", WorkingDir: "/", Labels: r.Labels,
-	}
-	host := &container.HostConfig{
-		NetworkMode: container.NetworkMode(r.Networks[0]), DNS: []string{NoResolver}, DNSSearch: []string{"."},
-		CapDrop: []string{"ALL"}, SecurityOpt: []string{"no-new-privileges:true", "label=disable"}, ReadonlyRootfs: true,
-		Mounts: []mount.Mount{{Type: mount.TypeBind, Source: r.Guest, Target: wire.GuestPath, ReadOnly: true}},
+	config, host := helper(r.Image, r.Guest, wire.RelayMode)
+	config.Labels = r.Labels
+	var further []string
+	if r.Hub != nil {
+		host.NetworkMode = container.NetworkMode(r.Hub.Joined())
+	} else {
+		host.NetworkMode, further = container.NetworkMode(r.Networks[0]), r.Networks[1:]
+		host.DNS, host.DNSSearch = []string{NoResolver}, []string{"."}
 	}
 	forGuest(config, host)
 	_, err := e.api.ContainerCreate(context.WithoutCancel(ctx), config, host, nil, nil, r.Name)
-	for _, name := range r.Networks[1:] {
+	for _, name := range further {
 		if err == nil {
 			err = e.api.NetworkConnect(ctx, name, r.Name, nil)
 		}

@@ -43,8 +43,9 @@ func (e *Engine) privilegedHelper(ctx context.Context, id, guest, mode string) (
 	// Podman lets no container join a paused one.
 	if !sandbox.HostConfig.PidMode.IsPrivate() || isPodman(e.api) && sandbox.State.Paused {
 		host.PidMode, argv[2] = "host", strconv.Itoa(sandbox.State.Pid)
-	} else if sandbox.Config.Labels[LabelRole] == RoleService {
-		argv[2] = wire.RemountService
+	}
+	if sandbox.Config.Labels[LabelRole] == RoleService {
+		argv[2] = wire.RemountService + argv[2]
 	}
 	return &container.Config{Image: sandbox.Image, User: "0:0", WorkingDir: "/", Entrypoint: argv}, host, nil
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/docker/compose/v2/pkg/api"
 	"github.com/docker/docker/api/types/container"
-	"github.com/docker/docker/api/types/mount"
 	"github.com/docker/docker/api/types/network"
 	"github.com/docker/docker/client"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
@@ -22,6 +21,11 @@ type stackClient struct {
 	client.APIClient
 	engine *Engine
 	stack  Stack
+	health *healthTimers
+}
+
+func (e *Engine) composeFor(stack Stack) api.Compose {
+	return e.compose(stackClient{e.api, e, stack, &healthTimers{}})
 }
 
 // NetworkCreate fails where an engine quietly makes a more open network than it was asked for.
@@ -32,7 +36,7 @@ func (c stackClient) NetworkCreate(ctx context.Context, name string, options net
 	}
 	made, err := c.NetworkInspect(ctx, created.ID, network.InspectOptions{})
 	if err == nil && (!made.Internal || made.Options[NoHostAddress] != "true") {
-		err = errors.New("this engine cannot close a network to the host; use Docker, or run the service yourself and list its port under host_ports")
+		err = errors.New("this engine cannot close a network to the host; use Docker or Podman, or run the service yourself and list its port under host_ports")
 	}
 	if err == nil {
 		err = c.seal(context.WithoutCancel(ctx), made)
@@ -46,13 +50,9 @@ func (c stackClient) NetworkCreate(ctx context.Context, name string, options net
 // seal closes what is left without an address: the engine's machine still takes in packets that are sent to its other ones.
 func (c stackClient) seal(ctx context.Context, made network.Inspect) error {
 	bridge := cmp.Or(made.Options["com.docker.network.bridge.name"], fmt.Sprintf("br-%.12s", made.ID))
-	config := &container.Config{Image: c.stack.Image, User: "0:0", WorkingDir: "/", Entrypoint: []string{wire.GuestPath, wire.SealMode, bridge}}
-	_, err := c.engine.runOnce(ctx, config, &container.HostConfig{
-		NetworkMode: "host", CapDrop: []string{"ALL"}, CapAdd: []string{"NET_ADMIN"},
-		SecurityOpt: []string{"label=disable", "no-new-privileges:true"},
-		Mounts:      []mount.Mount{{Type: mount.TypeBind, Source: c.stack.Guest, Target: wire.GuestPath, ReadOnly: true}},
-	})
-	if err != nil {
+	config, host := helper(c.stack.Image, c.stack.Guest, wire.SealMode, bridge)
+	host.NetworkMode, host.CapAdd = "host", []string{"NET_ADMIN"}
+	if _, err := c.engine.runOnce(ctx, config, host); err != nil {
 		return fmt.Errorf("cannot close the services' bridge to the host: %w; run the service yourself and list its port under host_ports", err)
 	}
 	return nil
@@ -81,6 +81,9 @@ func (c stackClient) ContainerInspect(ctx context.Context, id string) (container
 	inspected, err := c.APIClient.ContainerInspect(ctx, id)
 	if err != nil {
 		return inspected, err
+	}
+	if isPodman(c.APIClient) {
+		c.health.runIfDue(ctx, c.engine, inspected)
 	}
 	state, step := inspected.State, inspected.State.Status
 	if state.Restarting && inspected.RestartCount >= maxRestarts {

@@ -50,7 +50,7 @@ func (e *Engine) ServiceContainers(ctx context.Context, projectID string) ([]Ser
 func (e *Engine) RemoveServices(ctx context.Context, project *types.Project, projectID string) (stopErr, err error) {
 	// The project names no volume, so only anonymous ones go.
 	stopErr = e.compose(e.api).Down(ctx, project.Name, api.DownOptions{Project: project, Volumes: true})
-	for _, role := range []string{RoleRelay, RoleService} {
+	for _, role := range []string{RoleRelay, RoleService, RolePlug, RoleHub} {
 		containers, listErr := e.api.ContainerList(ctx, container.ListOptions{All: true, Filters: withRole(projectID, role)})
 		err = errors.Join(err, listErr)
 		for _, found := range containers {

@@ -14,6 +14,8 @@ import (
 const (
 	RoleService = "service"
 	RoleRelay   = "relay"
+	RoleHub     = "hub"
+	RolePlug    = "plug"
 )
 
 const (
@@ -35,6 +37,8 @@ type Stack struct {
 	Needs types.DependsOnConfig
 	// Image and Guest, the host's path of the guest's binary, are for a helper container.
 	Image, Guest string
+	// Hub is nil where the services are on the engine's networks.
+	Hub *Hub
 	// Warn is told what is amiss, but no reason to stop.
 	Warn func(error)
 	// Step is told what happens to a service.
@@ -46,6 +50,11 @@ type Stack struct {
 // CreateServices creates the services' networks, volumes and containers, replaces the
 // containers whose config changed, and runs providers. It returns the providers' variables for the sandbox.
 func (e *Engine) CreateServices(ctx context.Context, stack Stack) ([]string, error) {
+	if stack.Hub != nil {
+		if err := e.startHub(ctx, stack); err != nil {
+			return nil, fmt.Errorf("cannot make the services' network: %w", err)
+		}
+	}
 	project := stack.Project
 	for name, service := range project.Services {
 		service.CustomLabels = composeLabels(project, name, "False")
@@ -64,7 +73,7 @@ func (e *Engine) CreateServices(ctx context.Context, stack Stack) ([]string, err
 		DependsOn: stack.waits(), Environment: variables, CustomLabels: types.Labels{},
 	}
 	options := api.CreateOptions{Inherit: true, IgnoreOrphans: true, QuietPull: true}
-	if err := e.compose(stackClient{e.api, e, stack}).Create(ctx, project, options); err != nil {
+	if err := e.composeFor(stack).Create(ctx, project, options); err != nil {
 		return nil, fmt.Errorf("cannot create the services: %w", err)
 	}
 	return variables.ToMapping().Values(), nil
@@ -101,7 +110,7 @@ func (s Stack) needsOf(name string) (needs []types.ServiceDependency) {
 // StartServices starts what CreateServices made, in order, and waits until each service
 // is healthy, runs with no health check, or has finished.
 func (e *Engine) StartServices(ctx context.Context, stack Stack, projectID string) error {
-	startErr := e.compose(stackClient{e.api, e, stack}).Start(ctx, stack.Project.Name, api.StartOptions{Project: stack.Project})
+	startErr := e.composeFor(stack).Start(ctx, stack.Project.Name, api.StartOptions{Project: stack.Project})
 	containers, err := e.ServiceContainers(ctx, projectID)
 	if err != nil {
 		return err

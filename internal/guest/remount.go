@@ -75,11 +75,24 @@ func checkGuest(pid string) error {
 	return nil
 }
 
+// checkContainer looks for an engine's mark. Under gVisor or in a virtual machine, the process is the runtime's, and has other mounts.
+func checkContainer(pid string) error {
+	for _, mark := range []string{".dockerenv", "run/.containerenv"} {
+		if _, err := os.Lstat("/proc/" + pid + "/root/" + mark); err == nil {
+			return nil
+		}
+	}
+	return fmt.Errorf("process %s does not have the service's files", pid)
+}
+
 // enterSandbox moves this thread for good, and leaves it in the helper's own /proc, since the sandbox's is not to be trusted.
 func enterSandbox(pid string) error {
-	if pid == wire.RemountService {
-		pid = "1"
-	} else if err := checkGuest(pid); err != nil {
+	check := checkGuest
+	pid, isService := strings.CutPrefix(pid, wire.RemountService)
+	if isService {
+		check = checkContainer
+	}
+	if err := check(pid); err != nil {
 		return err
 	}
 	runtime.LockOSThread()

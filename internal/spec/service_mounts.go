@@ -33,9 +33,7 @@ func (s *Spec) mountProject(service *types.ServiceConfig, host Host) {
 			continue
 		}
 		service.Volumes[i].Source, service.Volumes[i].ReadOnly = source, true
-		if host.Engine.SELinux && !slices.Contains(service.SecurityOpt, "label:disable") { // as for the sandbox
-			service.SecurityOpt = append(service.SecurityOpt, "label:disable")
-		}
+		allowUnlabelled(service, host)
 		if source != s.Project.Root && project.Contains(s.Project.Root, source) {
 			s.Services.Sources = append(s.Services.Sources, source)
 		}
@@ -46,6 +44,13 @@ func (s *Spec) mountProject(service *types.ServiceConfig, host Host) {
 				service.Volumes = append(service.Volumes, mount)
 			}
 		}
+	}
+}
+
+// allowUnlabelled lets a service read the user's files under SELinux, as the sandbox does.
+func allowUnlabelled(service *types.ServiceConfig, host Host) {
+	if host.Engine.SELinux && !slices.Contains(service.SecurityOpt, "label:disable") {
+		service.SecurityOpt = append(service.SecurityOpt, "label:disable")
 	}
 }
 

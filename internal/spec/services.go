@@ -23,10 +23,15 @@ type Services struct {
 	Routes map[string]string
 	// Networks are the engine's names of the closed networks, which the relay joins.
 	Networks []string
+	// Hub takes the place of Networks on Podman. Routes then lead to addresses.
+	Hub *engine.Hub
 	// Ports are forwarded through the relay.
 	Ports map[string][]types.ServicePortConfig
 	// Sources are the paths in the project that they mount.
 	Sources []string
+
+	// hostsFiles holds the text of each service's /etc/hosts on a hub, by its path on the host.
+	hostsFiles map[string]string
 }
 
 // confineServices leaves the other services no way out, except those that the user approved by name.
@@ -57,7 +62,9 @@ func (s *Spec) confineServices(host Host) error {
 			s.Services.Routes[strings.ToLower(alias)] = s.Services.Routes[strings.ToLower(name)]
 		}
 	}
-	s.Service.Links = nil
+	if s.Service.Links = nil; host.Engine.Podman {
+		return s.plugServices(host)
+	}
 	return nil
 }
 

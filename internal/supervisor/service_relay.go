@@ -14,11 +14,12 @@ import (
 func (s *supervisor) relayName() string { return s.name + "-relay" }
 
 func (s *supervisor) startRelay() error {
-	if len(s.spec.Services.Networks) == 0 {
+	if len(s.spec.Services.Networks) == 0 && s.spec.Services.Hub == nil {
 		return nil
 	}
 	channel, err := s.engine.StartRelay(s.ctx, engine.Relay{
-		Name: s.relayName(), Image: s.spec.Service.Image, Labels: s.spec.Labels(nil, engine.RoleRelay), Guest: s.host.Guest, Networks: s.spec.Services.Networks,
+		Name: s.relayName(), Image: s.spec.Service.Image, Labels: s.spec.Labels(nil, engine.RoleRelay), Guest: s.host.Guest,
+		Networks: s.spec.Services.Networks, Hub: s.spec.Services.Hub,
 	})
 	if err == nil {
 		s.services.relay.Store(wire.NewLink(channel, wire.Caller, wire.MaxGuestFrame))

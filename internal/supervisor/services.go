@@ -76,11 +76,11 @@ func (s *supervisor) startServices(streams ui.Streams, verifySources func() erro
 	defer done()
 	s.services.lease = services.NewLease(s.State, s.Project.ID)
 	err := s.services.lease.Take(s.ctx, s.engine, others, func(shared bool) error {
-		if err := s.mountServices(others, shared); err != nil {
+		if err := errors.Join(s.spec.Services.WriteHosts(), s.mountServices(others, shared)); err != nil {
 			return err
 		}
 		return s.bringUp(engine.Stack{
-			Project: others, Needs: s.spec.Service.DependsOn, Image: s.spec.Service.Image, Guest: s.host.Guest,
+			Project: others, Needs: s.spec.Service.DependsOn, Image: s.spec.Service.Image, Guest: s.host.Guest, Hub: s.spec.Services.Hub,
 			Warn: func(err error) { s.notify("%v", err) }, Step: step, Check: verifySources,
 		})
 	})

@@ -19,6 +19,10 @@ const RelayMode = "relay"
 // SealMode, followed by a bridge's name, makes the engine's machine ignore what arrives on that bridge.
 const SealMode = "seal"
 
+// HubMode and PlugMode, followed by an address with its prefix length, make a bridge, or a link to the bridge of
+// process 1. The guest then prints a line, and waits.
+const HubMode, PlugMode = "hub", "plug"
+
 // Port is a port of the host that leads into a sandbox, or to a service.
 type Port struct {
 	// Address is where the host listens. It is "localhost" for both loopback addresses.

@@ -5,5 +5,5 @@ package wire
 // Both paths are quoted as in Go, since the engine's API carries only UTF-8. An empty source means the target itself.
 const RemountMode = "remount"
 
-// RemountService, in place of the process id, means a service's first process, which is no guest.
-const RemountService = "service"
+// RemountService, before the process id, means a service's first process, which is no guest.
+const RemountService = "service:"
