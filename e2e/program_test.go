@@ -244,7 +244,7 @@ func TestSandboxCommandsWorkOnAProjectsSandbox(t *testing.T) {
 	held := p.Hold()
 	b := programBox{p, p.Sandboxes()[0].ID[:8]}
 
-	assert.Equal(t, fmt.Sprintln(p.User.UID, p.Dir), b.sh("echo $(id -u) $PWD").Stdout)
+	assert.Equal(t, fmt.Sprintln(p.UIDInside(), p.Dir), b.sh("echo $(id -u) $PWD").Stdout)
 	assert.NotContains(t, []string{"", "real-value"}, b.sh("echo $BOT_KEY").OK())
 	p.Write("~/envrc", "echo planted")
 	assert.Contains(t, b.do("upload", p.Path("~/envrc"), ".envrc").Stderr, "agentbox accept")
