@@ -1,56 +1,45 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
-	"strconv"
 	"time"
 )
 
 const largeFiles = 100_000
 
 // measureLarge times what an unchanged large project adds to a new sandbox: its checkpoints, and the guards' walks.
-func measureLarge(w *workspace) (rows []row, err error) {
-	large := *w
-	large.dir = filepath.Join(w.home, "large")
-	if err := errors.Join(os.Mkdir(large.dir, 0o755), os.Chown(large.dir, w.user.UID, w.user.GID)); err != nil {
-		return nil, err
+func measureLarge(w *workspace) error {
+	large := w.in(filepath.Join(w.home, "large"))
+	err := steps(
+		w.mkdir(large.dir), large.bash(sourceScript, largeFiles, maskedFolders),
+		large.agentbox("init", "--yes", "--preset="+w.presets, "--no-agents"),
+	)()
+	if err != nil {
+		return err
 	}
-	// Packed, as after a clone, and not by a gc that goes on in the background.
-	script := "git config --global gc.auto 0" + projectScript + "\ngit gc -q"
-	if _, err := large.output("/bin/bash", "-ec", script, "bash", strconv.Itoa(largeFiles)); err != nil {
-		return nil, err
-	}
-	if _, err := large.output(w.agentbox(), "init", "--yes", "--preset="+w.presets, "--no-agents"); err != nil {
-		return nil, err
-	}
-	// A supervisor checks its last checkpoint after `run` has returned, and no run should pay for that.
-	settle := func() error { return errors.Join(w.settle(), w.pause(time.Second)) }
-	if !w.keep {
-		defer func() {
-			_, cleanErr := large.output(w.agentbox(), "clean", "--yes", "--volumes")
-			err = errors.Join(err, cleanErr)
-		}()
-	}
-
-	ours, small := large.contender(w.agentbox(), "run", "--", "true"), w.contender(w.agentbox(), "run", "--", "true")
-	status := large.contender("git", "status", "--porcelain")
+	ours := large.agentbox("run", "--", "true")
 	start := time.Now()
-	if err := ours.run(); err != nil {
-		return nil, err
+	if err := ours(); err != nil {
+		return err
 	}
 	first := time.Since(start)
-	if err := w.race(settle, ours, small, status); err != nil {
-		return nil, err
+	took, err := w.timeWays(job{
+		ours: []way{
+			{name: "large project", run: ours}, {name: "usual project", run: w.agentbox("run", "--", "true")},
+			{name: "git status", run: large.git("status", "--porcelain")},
+		},
+		// A supervisor checks its last checkpoint after `run` has returned, and no run should pay for that.
+		settle: steps(w.settle, w.pause(700*time.Millisecond)),
+	})
+	if err != nil {
+		return err
 	}
-	added := make(timings, len(ours.timings))
-	for i, took := range ours.timings {
-		added[i] = took - small.timings.median()
+	added := took[0]
+	for i := range added {
+		added[i] -= median(took[1])
 	}
-	return []row{
-		compare("What 100,000 unchanged files add to a new sandbox, against `git status`", added, status.timings, 1.5),
-		{what: "The first sandbox of that project, which stores every file", agentbox: fmt.Sprintf("%.1f s", first.Seconds())},
-	}, nil
+	w.record("What 100,000 unchanged files add to that", "`git status`", compare(added, took[2], 1.5))
+	w.record("Their first sandbox, which stores every file", "", figure{ours: fmt.Sprintf("%.1f s", first.Seconds())})
+	return nil
 }

@@ -41,10 +41,6 @@ type usage struct{ supervisor, guest int64 }
 
 func (u usage) total() int64 { return u.supervisor + u.guest }
 
-func (u usage) asMemory() string {
-	return fmt.Sprintf("%s (supervisor %s, guest %s)", megabytes(u.total()), megabytes(u.supervisor), megabytes(u.guest))
-}
-
 func (s sandbox) read(unit int64, pattern string, fields ...string) (usage, error) {
 	supervisor, supervisorErr := procSum(s.supervisor, pattern, fields...)
 	guest, guestErr := procSum(s.container.State.Pid, pattern, fields...)
@@ -60,31 +56,25 @@ func (s sandbox) switches() (usage, error) {
 // afterStart lets a new sandbox finish the work that it put off.
 const afterStart = 3 * time.Second
 
-func measureIdle(w *workspace) (rows []row, err error) {
-	err = w.withSandbox(func(box sandbox) error {
-		if err := w.pause(afterStart); err != nil {
+const idleTime = 5 * time.Second
+
+func measureIdle(w *workspace) error {
+	return w.withSandbox(func(box sandbox) error {
+		if err := w.pause(afterStart)(); err != nil {
 			return err
 		}
 		before, beforeErr := box.switches()
-		pauseErr := w.pause(w.idle)
+		pauseErr := w.pause(idleTime)()
 		after, afterErr := box.switches()
 		rss, rssErr := box.rss()
 		if err := errors.Join(beforeErr, pauseErr, afterErr, rssErr); err != nil {
 			return err
 		}
-		pssText := "only root can read the guest's"
-		if pss, err := box.read(1024, "smaps_rollup", "Pss"); err == nil {
-			pssText = pss.asMemory()
+		w.record("Idle supervisor and guest: RSS", "", figure{ours: megabytes(rss.total()), target: "≤ 70 MB", missed: rss.total() > 70e6})
+		if pss, err := box.read(1024, "smaps_rollup", "Pss"); err == nil { // only root can read the guest's
+			w.record("Idle supervisor and guest: PSS", "", figure{ours: megabytes(pss.total())})
 		}
-		rows = []row{
-			{what: "Idle memory, RSS", agentbox: rss.asMemory(), target: verdict("≤ 70 MB", rss.total() <= 70e6)},
-			{what: "Idle memory, PSS", agentbox: pssText},
-			{
-				what:     fmt.Sprintf("Idle wake-ups in %v", w.idle),
-				agentbox: fmt.Sprintf("supervisor %d, guest %d", after.supervisor-before.supervisor, after.guest-before.guest),
-			},
-		}
+		w.record(fmt.Sprintf("Idle supervisor and guest: wake-ups in %.0f s", idleTime.Seconds()), "", figure{ours: fmt.Sprint(after.total() - before.total())})
 		return nil
 	})
-	return rows, err
 }
