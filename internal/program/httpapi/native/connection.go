@@ -40,7 +40,7 @@ func (c connection) choice() providers.Choice {
 	}
 	// abx's SDKs send these three to any engine, so they count only for the provider that the client names beside them.
 	for _, definition := range providers.BuiltIn() {
-		for key, value := range map[string]string{"api_key": c.APIKey, "api_url": c.APIURL, "domain": c.Domain} {
+		for key, value := range map[string]string{"api_key": c.APIKey, "base_url": c.APIURL, "domain": c.Domain} {
 			if _, err := providers.FindField(definition, key); definition.ID == c.Provider && value != "" && err == nil {
 				options[key] = value
 			}
