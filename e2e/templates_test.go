@@ -70,7 +70,9 @@ func TestTemplateFromBuildToDelete(t *testing.T) {
 	id := p.Agentbox("sandbox", "create", "-T", "web", "-e", "OTHER=mine").OK()
 	assert.Equal(t, `$plain built twice mine a "b" \c ./logs/kept ./main.txt ./template.yaml /app`,
 		p.Agentbox("sandbox", "exec", id, "--", `echo $(cat /started /built) $OTHER "$ODD" $(find . -type f | sort) ${PATH%%:*}`).OK())
-	assert.Equal(t, "268435456", harness.Docker(t, "inspect", "--format", "{{.HostConfig.Memory}}", "agentbox-"+id))
+	if harness.HasCgroups(t) {
+		assert.Equal(t, "268435456", harness.Docker(t, "inspect", "--format", "{{.HostConfig.Memory}}", "agentbox-"+id))
+	}
 
 	p.Agentbox("template", "build", "web", "-a", "broken", "--start-cmd", "echo no port >&2; exit 3").OK()
 	p.Agentbox("sandbox", "create", "-T", "broken").Fails("status 3", "no port")

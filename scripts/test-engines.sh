@@ -11,9 +11,14 @@ cd "$(dirname "$0")/.."
 . scripts/lib.sh
 export AGENTBOX_TEST_BINARY=${AGENTBOX_TEST_BINARY:-$PWD/dist/agentbox} TESTS=${TESTS:-}
 
-# excluded SECTION... prints the patterns under those headings of engine-tests.txt.
+# excluded SECTION... prints the patterns under those headings of engine-tests.txt, or under all.
 excluded() {
-	awk -v wanted=" $* " '/^\[/ { on = index(wanted, " " substr($1, 2, length($1) - 2) " ") } on && /^Test/ { print $1 }' scripts/engine-tests.txt
+	awk -v wanted=" $* " '
+		/^\[/ { on = wanted == "  " || index(wanted, " " substr($1, 2, length($1) - 2) " "); next }
+		on && /^[^#]/ { print $1 }' scripts/engine-tests.txt |
+		while read -r entry; do
+			if [[ $entry == *.go ]]; then sed -nE 's/^func (Test\w+).*/^\1$/p' "e2e/$entry"; else echo "$entry"; fi
+		done
 }
 
 # The engines can build any image, but copying the large ones from the everyday engine is quicker.
@@ -22,8 +27,8 @@ if [[ ${1:-} == --on-engine ]]; then
 		docker image inspect "$image" >/dev/null 2>&1 || docker -H "$EVERYDAY" save "$image" | docker load --quiet >/dev/null
 	done
 	case $TESTS in
-	'') selection=(-test.skip "$(excluded no-engine "$2" slow | paste -s -d '|')") ;;
-	all) selection=(-test.skip "$(excluded no-engine "$2" | paste -s -d '|')") ;;
+	'') selection=(-test.skip "$(excluded no-engine "$2" "${2#*-}" slow | paste -s -d '|')") ;;
+	all) selection=(-test.skip "$(excluded no-engine "$2" "${2#*-}" | paste -s -d '|')") ;;
 	*) selection=(-test.run "$TESTS") ;;
 	esac
 	cd e2e
@@ -49,9 +54,10 @@ IMAGES="debian:13-slim $(standard_image none)"
 [[ $TESTS != all ]] || IMAGES+=" $(standard_image go,node,python,rust)"
 go test -c -vet=off -o "$SCRATCH/e2e.test" ./e2e
 tests=$("$SCRATCH/e2e.test" -test.list .)
+patterns=$(excluded)
 while read -r pattern; do
-	grep -qE "$pattern" <<<"$tests" || die "No test matches $pattern; see scripts/engine-tests.txt"
-done < <(grep -oE '^Test[^ /]*' scripts/engine-tests.txt)
+	grep -qE "${pattern%%/*}" <<<"$tests" || die "No test matches $pattern; see scripts/engine-tests.txt"
+done <<<"$patterns"
 export SCRATCH IMAGES EVERYDAY=$DOCKER_HOST
 
 failed=()
