@@ -64,3 +64,19 @@ func TestRunFromAFolderThatAMaskHidesNeverRunsElsewhereInSilence(t *testing.T) {
 
 	assert.False(t, p.Exists("ran"))
 }
+
+// Field case 28.
+func TestConfigAsEditorsSaveItGivesTheSameSandbox(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t).Init()
+	p.Write("deps/host-file", "")
+	p.Write("web/cache/host-file", "")
+	p.Write(".agentbox/masked-dirs", "deps\nweb/cache\n")
+	clean := p.Configure("services:\n  agentbox:\n    environment:\n      GREETING: hi\n").Agentbox("inspect").OK()
+
+	p.Write(".agentbox/masked-dirs", "\ufeff./deps/\r\n\r\nweb/cache/ \r\n")
+	p.Configure("\ufeffservices:\r\n\r\n  agentbox:\r\n    environment:\r\n      GREETING: hi\r\n")
+
+	assert.Equal(t, clean, p.Agentbox("inspect").OK())
+	assert.Equal(t, "[hi]", p.Sh(`find deps web/cache -type f; echo "[$GREETING]"`).OK())
+}
