@@ -81,7 +81,7 @@ func TestServicesOnOnePortReachEachOtherByName(t *testing.T) {
 	const server = `
     image: debian:13-slim
     command: [perl, -MIO::Socket::INET, -e, '$$SIG{TERM} = sub { exit }; $$l = IO::Socket::INET->new(LocalPort => 80, Listen => 9, ReuseAddr => 1); while ($$c = $$l->accept) { print $$c "$$ENV{NAME}\n"; close $$c }']
-    healthcheck: {test: [CMD, bash, -c, "cat </dev/tcp/localhost/80"], interval: 100ms, start_period: 60s}`
+    healthcheck: {test: [CMD, bash, -c, "test $${#0} = 4 && cat </dev/tcp/localhost/80", "a  b"], interval: 100ms, start_period: 60s}`
 	const services = `
 volumes: {notes: {}}
 services:

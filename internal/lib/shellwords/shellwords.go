@@ -1,4 +1,4 @@
-// Package shellwords reads shell text without evaluating any of it.
+// Package shellwords reads and writes shell text without evaluating any of it.
 package shellwords
 
 import (
@@ -18,6 +18,15 @@ func Split(line string) ([]string, error) {
 		words = append(words, unquote(line, word.Parts, false))
 	}
 	return words, nil
+}
+
+// Join writes words so that a shell reads them as they are.
+func Join(words ...string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	return strings.Join(quoted, " ")
 }
 
 // Commands returns the words of each simple command in a script, as Split would.
