@@ -14,7 +14,7 @@ import (
 // read takes what it knows from a document. Unknown keys and tables, such as those of later abx versions, are ignored.
 func read(top table) *Manifest {
 	if top.values["manifest_version"] != int64(1) {
-		top.fault("manifest_version", "must be 1")
+		top.fault("manifest_version", "must be 1, with no quotes")
 	}
 	m := &Manifest{
 		Provider: readProvider(top.table("provider")),
