@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"bufio"
 	"crypto/rand"
 	"io/fs"
 	"net/http"
@@ -91,6 +92,18 @@ func TestE2BProviderOnOurEngine(t *testing.T) {
 		assert.NotContains(t, box.sh("ls -A /tmp").OK(), ".agentbox-")
 		assert.Equal(t, 4, box.do("download", "/absent", "x").Status)
 		assert.Equal(t, 4, box.do("files rm", "/absent").Status)
+	})
+
+	t.Run("code, watches and metrics, through the user's own engine", func(t *testing.T) {
+		api := startAPI(t, p.For(t))
+		api.base += "/v1/sandboxes/" + box.id
+		_, changes := api.open("GET /files/watch?path=/home&recursive=true", "")
+		api.text(200, "POST /code/run", `{"code": "x = 20; open('/home/user/made', 'w').close()"}`)
+		assert.Equal(t, "42", api.json(200, "POST /code/run", `{"code": "x + 22"}`)["text"])
+		for lines := bufio.NewScanner(changes); !strings.Contains(lines.Text(), "user/made"); {
+			require.True(t, lines.Scan(), "the watch ended")
+		}
+		assert.Contains(t, box.of(t).do("system metrics", "--json").OK(), "memory_total_bytes")
 	})
 
 	t.Run("a port's name leads to the sandbox and never to the engine", func(t *testing.T) {

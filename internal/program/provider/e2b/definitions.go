@@ -70,7 +70,7 @@ func CubeSandbox() provider.Definition {
 	return define("cubesandbox", "CubeSandbox", "A CubeSandbox installation", cubeSettings,
 		provider.Field{Key: optionBaseURL, Type: provider.TypeURL, Default: "http://127.0.0.1:3000", Description: "CubeAPI's address"},
 		provider.Field{Key: optionKey, Type: provider.TypeString, Secret: true, Credential: true, Description: "The API key, if CubeAPI wants one"},
-		provider.Field{Key: optionDomain, Type: provider.TypeString, Default: "cube.app", Description: "The domain of the sandboxes"},
+		provider.Field{Key: optionDomain, Type: provider.TypeString, Default: cubeDomain, Description: "The domain of the sandboxes"},
 		provider.Field{Key: optionProxy, Type: provider.TypeString, Description: "CubeProxy's HOST:PORT, where no DNS leads that domain to it"},
 	)
 }
@@ -78,7 +78,7 @@ func CubeSandbox() provider.Definition {
 func cubeSettings(options provider.Options) settings {
 	return settings{
 		api: options[optionBaseURL], scheme: "http", domain: options[optionDomain], domainFromReply: true, canGoOffline: true,
-		through: withPort(options[optionProxy], "80"), user: wire.Root,
+		dial: cubeDial(options[optionProxy]), user: wire.Root,
 		create: []string{"/sandboxes"}, resume: []string{"/sandboxes/{id}/resume"},
 	}
 }

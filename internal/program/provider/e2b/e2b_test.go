@@ -162,8 +162,13 @@ func TestAddresses(t *testing.T) {
 		assert.Equal(t, c.api, c.settings.api)
 		assert.Equal(t, c.envd, c.settings.envdAddress(e2bwire.Sandbox{SandboxID: "abc", Domain: c.replied}))
 	}
-	assert.Equal(t, "proxy.test:80", cubeSettings(provider.Options{optionProxy: "proxy.test"}).through)
 	for _, wrong := range []provider.Options{{optionDomain: "https://e.test"}, {optionProxy: "a b"}, {optionBaseURL: "https://me:word@e.test"}} {
 		assert.Error(t, checkAddresses("e2b", wrong), wrong)
+	}
+}
+
+func TestCubesDomainIsNotTrustedToThePublicDNS(t *testing.T) {
+	for address, allowed := range map[string]bool{"127.0.0.1:80": true, "10.1.2.3:80": true, "[fd00::1]:80": true, "203.0.113.9:80": false, "[2001:db8::1]:80": false} {
+		assert.Equal(t, allowed, refusePublic("tcp", address, nil) == nil, address)
 	}
 }

@@ -29,7 +29,7 @@ type service struct {
 }
 
 func open(s settings) *service {
-	return &service{settings: s, toAPI: envd.NewHTTP(""), toEnvd: envd.NewHTTP(s.through)}
+	return &service{settings: s, toAPI: envd.NewHTTP(nil), toEnvd: envd.NewHTTP(s.dial)}
 }
 
 func (p *service) Features() []provider.Feature { return features() }

@@ -3,12 +3,12 @@ package e2b
 import (
 	"cmp"
 	"fmt"
-	"net"
 	"net/url"
 	"strings"
 
 	"github.com/agentbox-cli/agentbox/internal/program/e2bwire"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
+	"github.com/agentbox-cli/agentbox/internal/program/provider/envd"
 )
 
 // settings are all that sets one service apart.
@@ -24,8 +24,8 @@ type settings struct {
 	domainFromReply          bool
 	// envdURL, if set, serves all sandboxes.
 	envdURL string
-	// through, if set, is the host:port that takes all connections to envd.
-	through string
+	// dial, if set, makes the connections to envd.
+	dial envd.Dial
 	// user, if set, replaces envd's default.
 	user string
 }
@@ -57,14 +57,6 @@ func isID(id string) bool {
 func isHost(text string) bool {
 	parsed, err := url.Parse("http://" + text)
 	return err == nil && parsed.Host == text && parsed.Hostname() != ""
-}
-
-func withPort(host, port string) string {
-	if host == "" {
-		return ""
-	}
-	parsed := url.URL{Host: host}
-	return net.JoinHostPort(parsed.Hostname(), cmp.Or(parsed.Port(), port))
 }
 
 // checkAddresses shows no value, since a wrong one may hold a password.

@@ -57,7 +57,7 @@ type Client struct {
 func New(options Options) *Client {
 	options.URL = strings.TrimRight(options.URL, "/")
 	if options.HTTP == nil {
-		options.HTTP = NewHTTP("")
+		options.HTTP = NewHTTP(nil)
 	}
 	c := &Client{options: options}
 	if c.olderThan(sinceDefaultUser) {

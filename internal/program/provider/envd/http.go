@@ -28,18 +28,17 @@ const (
 // ErrSilent is the cause with which to end a call that gets no answer.
 var ErrSilent = errors.New("it does not answer")
 
-// NewHTTP returns a client that follows no redirect, since its requests carry credentials.
-// Unless through is empty, all connections go to that host:port, whatever host a request names.
-func NewHTTP(through string) *http.Client {
-	dialer := &net.Dialer{Timeout: 15 * time.Second}
-	transport := &http.Transport{
-		Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, TLSHandshakeTimeout: dialer.Timeout, MaxIdleConnsPerHost: 8, IdleConnTimeout: 30 * time.Second,
-		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-			return dialer.DialContext(ctx, network, cmp.Or(through, address))
-		},
-	}
-	if through != "" {
-		transport.Proxy = nil
+// DialTimeout bounds the making of a connection.
+const DialTimeout = 15 * time.Second
+
+// Dial makes a connection.
+type Dial func(ctx context.Context, network, address string) (net.Conn, error)
+
+// NewHTTP returns a client that follows no redirect, since its requests carry credentials. dial, if set, also replaces the user's proxy.
+func NewHTTP(dial Dial) *http.Client {
+	transport := &http.Transport{DialContext: dial, ForceAttemptHTTP2: true, TLSHandshakeTimeout: DialTimeout, MaxIdleConnsPerHost: 8, IdleConnTimeout: 30 * time.Second}
+	if dial == nil {
+		transport.DialContext, transport.Proxy = (&net.Dialer{Timeout: DialTimeout}).DialContext, http.ProxyFromEnvironment
 	}
 	return &http.Client{Transport: transport, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 }
