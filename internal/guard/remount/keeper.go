@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/agentbox-cli/agentbox/internal/guard/tree"
+	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
 )
 
 // Keeper knows which file each of a guard's mounts lies over, and so when one was dropped.
@@ -72,7 +73,7 @@ func (k *Keeper) Close() {
 
 func (k *Keeper) place(mount Mount) {
 	if info, err := os.Lstat(mount.Target); err == nil {
-		k.placed[mount] = underlay{info, hold(mount.Target)}
+		k.placed[mount] = underlay{info, nofollow.Hold(mount.Target)}
 	}
 }
 

@@ -1,6 +1,6 @@
-package remount
+package nofollow
 
 import "os"
 
-// hold has nothing to do, since APFS does not reuse inode numbers.
-func hold(string) *os.File { return nil }
+// Hold has nothing to do, since APFS does not reuse inode numbers.
+func Hold(string) *os.File { return nil }

@@ -1,4 +1,4 @@
-package remount
+package nofollow
 
 import (
 	"os"
@@ -6,9 +6,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// hold keeps a file's inode number from going to its successor. It does not
+// Hold keeps a file's inode number from going to its successor. It does not
 // open the content, which would make FUSE keep a replaced file under a hidden name.
-func hold(path string) *os.File {
+func Hold(path string) *os.File {
 	file, _ := os.OpenFile(path, unix.O_PATH|unix.O_NOFOLLOW, 0)
 	return file
 }
