@@ -81,7 +81,7 @@ func TestEverydayCommands(t *testing.T) {
 func TestPodIsConfinedAndGoesOutOnlyThroughTheAllowlist(t *testing.T) {
 	u := newTenant(t)
 	internet := harness.BehindProxy(t, u.Project, "", func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, "this is ", r.Host) })
-	u.Project = internet.Project
+	u.Project = internet.Project.WithEnv("NO_PROXY=10.99.0.1") // the API server
 	u.Agentbox("net", "allow", "--global", "allowed.example.com").OK()
 	u.kubectl("create", "service", "clusterip", "neighbour", "--tcp=80")
 	u.apply(fmt.Sprintf("apiVersion: node.k8s.io/v1\nkind: RuntimeClass\nmetadata: {name: %s}\nhandler: runc", u.namespace))
