@@ -10,6 +10,7 @@ import (
 	"os/user"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -85,12 +86,24 @@ func TestSandboxOnAnEngineBehindSSH(t *testing.T) {
 	far := newFarEngine(t, harness.AllPresets)
 	p := far.WithEnv("DOCKER_HOST=" + far.host)
 	b := createProgramBox(p)
-	assert.Equal(t, "hi\n", programBox{p.WithStdin("hi\n"), b.id}.sh("cat").Stdout)
+	echoed := programBox{p.WithStdin("hi\n"), b.id}.sh("cat; exit 42")
+	assert.Equal(t, []any{"hi\n", 42}, []any{echoed.Stdout, echoed.Status})
+	waiting := p.Start(b.argv("exec", "--", "echo up; exec sleep 900")...)
+	waiting.Expect("up")
+	waiting.Signal(syscall.SIGINT)
+	assert.Equal(t, 130, waiting.Wait().Status)
+	shell := p.Terminal(b.argv("connect")...)
+	shell.Send("stty size; exit\r")
+	shell.Expect("45 150")
+	p.Write("site/a/page", "text")
+	b.do("upload", "site", "site").OK()
+	b.do("download", "site", "back").OK()
+	assert.Equal(t, "text", p.Read("back/a/page"))
 
 	sentAt := b.sh("stat -c %i.%Z /dev/guest").OK()
 	before := far.logins.Load()
 	second := createProgramBox(p)
-	assert.LessOrEqual(t, far.logins.Load()-before, int32(4), "logins for one create")
+	assert.LessOrEqual(t, far.logins.Load()-before, int32(3), "logins for one create")
 	assert.Equal(t, sentAt, second.sh("stat -c %i.%Z /dev/guest").OK(), "the guest is sent once")
 	second.do("kill").OK()
 	assertProgramGone(t, second)
@@ -115,6 +128,17 @@ func TestSandboxOnAnEngineBehindSSH(t *testing.T) {
 	}
 	b.do("kill").OK()
 	assertProgramGone(t, b)
+}
+
+func TestDockerKeepsTheContractOverSSH(t *testing.T) {
+	t.Parallel()
+	far := newFarEngine(t)
+	far.Write("~/ssh/config", far.Read("~/ssh/config")+"ControlMaster auto\nControlPersist 10\nControlPath "+far.Path("~/ssh/shared")+"\n")
+	report := far.Agentbox("provider", "test", "docker", "--opt", "host="+far.host, "-T", "debian:13-slim")
+	assert.Contains(t, report.OK(), " 0 failed")
+	assert.Less(t, far.logins.Load(), int32(16), "the user's shared connection is used")
+	far.Host("ssh", "-O", "exit", "far").OK()
+	assert.Empty(t, far.ProgramSandboxes())
 }
 
 func TestSSHContextServesTemplatesButNoProject(t *testing.T) {
