@@ -91,6 +91,12 @@ func (c sshConn) Write(data []byte) (int, error) {
 	return n, c.noted(err)
 }
 
+// Close does not wait for ssh's stderr to end, which the master of a shared connection holds for as long as the far side answers.
+func (c sshConn) Close() error {
+	go c.Conn.Close() //nolint:errcheck // it only closes pipes
+	return nil
+}
+
 // noted keeps of commandconn's long error what ssh said.
 func (c sshConn) noted(err error) error {
 	if err == nil {
