@@ -29,6 +29,9 @@ as_user() {
 	mount --bind "$dir/passwd" /etc/passwd
 	mount --bind "$dir/subids" /etc/subuid
 	mount --bind "$dir/subids" /etc/subgid
+	# The user's slirp4netns needs this device, which not every machine opens to users.
+	mount -t tmpfs tmpfs /dev/net
+	mknod -m 666 /dev/net/tun c 10 200
 	install -d -o $uid -g $uid "$dir/home" "$dir/run" /run/user/$uid
 	exec setpriv --reuid $uid --regid $uid --clear-groups env HOME="$dir/home" USER=tester XDG_RUNTIME_DIR=/run/user/$uid "$@"
 }
@@ -46,7 +49,9 @@ configure_podman() {
 		[engine.runtimes]
 		second-runc = ["$(command -v runc)"]
 	END
-	export CONTAINERS_CONF=$dir/containers.conf STORAGE_DRIVER=overlay
+	# Docker trusts a registry on the loopback unasked.
+	printf '[[registry]]\nlocation = "127.0.0.1"\ninsecure = true\n' >"$dir/registries.conf"
+	export CONTAINERS_CONF=$dir/containers.conf CONTAINERS_REGISTRIES_CONF=$dir/registries.conf STORAGE_DRIVER=overlay
 }
 
 serve() {
@@ -70,9 +75,6 @@ serve() {
 		as_user "${podman[@]}"
 		;;
 	docker-rootless)
-		# The user's slirp4netns needs this device, which not every machine opens to users.
-		mount -t tmpfs tmpfs /dev/net
-		mknod -m 666 /dev/net/tun c 10 200
 		as_user rootlesskit --net=slirp4netns --mtu=65520 --disable-host-loopback --copy-up=/etc --copy-up=/run --propagation=rslave "${dockerd[@]}" --rootless
 		;;
 	docker-26)
