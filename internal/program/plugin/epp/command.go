@@ -19,8 +19,8 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
-// exitGrace is how long after a command's timeout a plugin may take to report its end.
-const exitGrace = 5 * time.Second
+// exitGrace is how long after a command's timeout a plugin may take to report its end. Tests shorten it.
+var exitGrace = 5 * time.Second
 
 // command is a process or a terminal in a sandbox.
 type command struct {

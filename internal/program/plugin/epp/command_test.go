@@ -75,7 +75,7 @@ func TestAnUnreadStreamDoesNotBlockOtherCalls(t *testing.T) {
 func TestASlowReaderAloneLosesNothing(t *testing.T) {
 	t.Parallel()
 	process := start(t, newFake(t, script{"exec.start": {started, "repeat 3000 " + output("x"), `exec.exit {"process_id":"p"}`}}).sandbox(), job())
-	time.Sleep(patience + patience/4)
+	time.Sleep(3 * patience)
 	printed, _, err := wait(process)
 	require.NoError(t, err)
 	assert.Len(t, printed, 3000)

@@ -12,8 +12,8 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 )
 
-// The steps of stopping a plugin.
-const (
+// The steps of stopping a plugin. Tests shorten them.
+var (
 	shutdownTime = 2 * time.Second
 	exitTime     = 3 * time.Second
 )

@@ -34,6 +34,7 @@ func TestMain(m *testing.M) {
 		steps.serve()
 		os.Exit(0)
 	}
+	exitTime, exitGrace, patience = 300*time.Millisecond, 2*time.Second, 300*time.Millisecond
 	os.Exit(m.Run())
 }
 

@@ -16,9 +16,10 @@ const (
 	queuedEvents, eventSize = 2048, 4 << 10
 	// maxEarly bounds the output that comes before its process's id. An event counts for at least eventOverhead.
 	maxEarly, eventOverhead = 16 << 20, 128
-	// patience is how long a stream that nobody reads may hold up the other users of the plugin's one pipe.
-	patience = 2 * time.Second
 )
+
+// patience is how long a stream that nobody reads may hold up the other users of the plugin's one pipe. Tests shorten it.
+var patience = 2 * time.Second
 
 // event is a piece of a process's output, or its end.
 type event struct {

@@ -112,8 +112,11 @@ func TestOtherProvidersKeysAreOutOfReach(t *testing.T) {
 
 func TestOtherKindsNameTheirReplacement(t *testing.T) {
 	for _, c := range [][3]string{
-		{"node", "opensandbox", "--provider opensandbox"}, {"python", "alicloud-container", "--provider alicloud-container"},
-		{"node", "demo", `kind = "exec"`}, {"python", "demo", `kind = "exec"`}, {"rest", "demo", "provider config e2b set"},
+		{"node", "opensandbox", "--provider opensandbox"},
+		{"python", "alicloud-container", "--provider alicloud-container"},
+		{"node", "demo", `kind = "exec"`},
+		{"python", "demo", `kind = "exec"`},
+		{"rest", "demo", "provider config e2b set"},
 	} {
 		err := refusal(t, fmt.Appendf(nil, "manifest_version = 1\nruntime.kind = %q\nprovider.id = %q\ncompat.protocol = 'node/1'", c[0], c[1]))
 		assert.Equal(t, provider.CodeManifest, err.Code)
