@@ -182,10 +182,14 @@ func TestCredentialsInOtherRepositoriesConfigsAreHidden(t *testing.T) {
 		git init -q --bare vendor/a/.git/modules/b; git -C vendor/a/.git/modules/b config http.extraheader 'Authorization: SECRET'
 		git init -q --bare mirror.git; git -C mirror.git config github.token SECRET; git init -q plain`).OK()
 	config := p.Read("vendor/a/.git/config")
-	defer p.Hold().End()
+	session := p.Hold()
 
 	assert.Equal(t, "https://example.com/a.git", gitQuietly(t, p, "git -C vendor/a config a.b c; git -C vendor/a remote get-url origin"))
 	p.Git("-C", "plain", "remote", "add", "origin", "https://SECRET@example.com/plain.git")
 	assert.Empty(t, gitQuietly(t, p, "! mv vendor/a/.git vendor/a/open 2>/dev/null || exit 1; grep -rl SECRET . || true"))
 	assert.Equal(t, config, p.Read("vendor/a/.git/config"))
+
+	p.Sh("rm mirror.git/HEAD vendor/a/.git/modules/b/HEAD").OK()
+	session.End()
+	assert.Empty(t, gitQuietly(t, p, "grep -rl SECRET . || true"), "in the next sandbox, where they look like repositories no more")
 }

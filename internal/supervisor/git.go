@@ -132,12 +132,13 @@ func (g *gitGuards) isMounted(path string) bool {
 }
 
 func (s *supervisor) restoreGitMounts(change tree.Change) {
-	for _, mount := range s.git.free(s.git.plan.Extend(s.ctx)) {
+	planned, err := s.git.plan.Extend(s.ctx)
+	for _, mount := range s.git.free(planned) {
 		if !slices.Contains(s.git.mounts, mount) {
 			s.git.mounts = append(s.git.mounts, mount)
 		}
 	}
-	if err := errors.Join(s.git.keeper.Update(s.ctx, change, s.git.mounts), s.git.plan.Refresh(s.ctx)); err != nil {
+	if err := errors.Join(err, s.git.keeper.Update(s.ctx, change, s.git.mounts), s.git.plan.Refresh(s.ctx)); err != nil {
 		log.Print(err)
 	}
 }

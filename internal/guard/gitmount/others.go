@@ -2,6 +2,7 @@ package gitmount
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
 	"math"
 	"os"
@@ -12,15 +13,43 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/git/gitconfig"
 	"github.com/agentbox-cli/agentbox/internal/guard/remount"
 	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
+	"github.com/agentbox-cli/agentbox/internal/lib/statcache"
 	"github.com/agentbox-cli/agentbox/internal/project"
 )
 
 // Extend plans for the worktrees and credentials that have appeared since, and returns all mounts.
-func (p *Plan) Extend(ctx context.Context) []remount.Mount {
+func (p *Plan) Extend(ctx context.Context) ([]remount.Mount, error) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.guardOthers(ctx)
-	return slices.Clone(p.Mounts)
+	err := p.guardRemembered(ctx)
+	return slices.Clone(p.Mounts), err
+}
+
+// guardRemembered hides the configs that earlier sandboxes had covered, and remembers this one's.
+// A sandbox cannot move one, but it can remove the HEAD beside it, or close its folder, so that no search finds it.
+func (p *Plan) guardRemembered(ctx context.Context) error {
+	record := p.state.Path("git", "covered.json")
+	before, _ := statcache.Load[[]string](record, "")
+	var now []string
+	for _, file := range before {
+		if p.isMounted(file) || !project.Contains(string(p.areaOf(file)), file) {
+			continue
+		}
+		if _, err := os.Lstat(file); os.IsPermission(err) {
+			return fmt.Errorf("cannot look for credentials in %s, which the sandbox could open; run `chmod u+rx` on the folders above it", file)
+		}
+		if p.holdsCredentials(file) {
+			p.hideConfig(ctx, file)
+		}
+	}
+	for _, config := range p.configs {
+		now = append(now, config.host)
+	}
+	if slices.Sort(now); slices.Equal(before, now) {
+		return nil
+	}
+	return statcache.Store(record, "", nil, now)
 }
 
 // MayExtend reports whether a change to path can give Extend something to do.

@@ -55,8 +55,8 @@ func New(ctx context.Context, dir state.ProjectDir, index *tree.Tree) (*Plan, er
 	if err := p.guardOwn(ctx); err != nil {
 		return nil, err
 	}
-	p.guardOthers(ctx)
-	return p, nil
+	_, err := p.Extend(ctx)
+	return p, err
 }
 
 // Repository returns the project's repository and the folder that holds it, if the sandbox has it.
