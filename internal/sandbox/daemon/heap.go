@@ -20,6 +20,7 @@ func Settle(ctx context.Context, overflow func(error)) {
 	case <-time.After(250 * time.Millisecond):
 		debug.SetGCPercent(100)
 		debug.FreeOSMemory()
+		releaseProgram()
 		watchHeap(overflow)
 	}
 }

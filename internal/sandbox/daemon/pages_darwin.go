@@ -1,0 +1,4 @@
+package daemon
+
+// releaseProgram does nothing here.
+func releaseProgram() {}
