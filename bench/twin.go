@@ -65,7 +65,8 @@ func (w *workspace) withBoth(use func() error) error {
 		if err := w.startTwin()(); err != nil {
 			return err
 		}
-		return errors.Join(use(), w.removeTwin()())
+		// Through the API, which also works after Ctrl-C.
+		return errors.Join(use(), w.engine.call("DELETE", "/containers/"+w.twinName()+"?force=1", nil, nil))
 	})
 }
 
