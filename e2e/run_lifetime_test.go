@@ -184,3 +184,26 @@ func TestRunKilledAtAnyMomentOfItsStartLeavesNoContainer(t *testing.T) {
 	p.Run("true").OK()
 	p.WaitGone()
 }
+
+func TestChangesBetweenTwoSandboxesReachTheSecondOnesMounts(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t).Init()
+	next := func(script string) string {
+		p.WaitGone()
+		return p.Sh(script).OK()
+	}
+	p.Write(".env", "A=1\n")
+	assert.Empty(t, next("cat .env"))
+
+	p.Replace(".env", "A=2\n")
+	assert.Empty(t, next("cat .env"))
+
+	p.Write("server.key", "secret\n")
+	assert.Empty(t, next("cat .env server.key"))
+
+	p.HostSh("rm .env").OK()
+	next("test ! -e .env")
+	assert.False(t, p.Exists(".env"))
+	assert.Empty(t, p.Foreign())
+	p.WaitGone()
+}

@@ -45,7 +45,11 @@ func newChannel(conn net.Conn, output io.Reader) *Channel {
 
 // Start starts a created container.
 func (e *Engine) Start(ctx context.Context, id string) error {
-	if err := e.api.ContainerStart(ctx, id, container.StartOptions{}); err != nil {
+	return startFailure(e.api.ContainerStart(ctx, id, container.StartOptions{}))
+}
+
+func startFailure(err error) error {
+	if err != nil {
 		return fmt.Errorf("cannot start the sandbox: %w", err)
 	}
 	return nil

@@ -21,7 +21,7 @@ import (
 
 // Create has Compose turn one service into a new container, with its volumes,
 // and returns the container's id. It touches no container but the one created ahead.
-func (e *Engine) Create(ctx context.Context, project *types.Project, serviceName string, ahead *headstart.Attempt) (string, error) {
+func (e *Engine) Create(ctx context.Context, project *types.Project, serviceName string, ahead *headstart.Attempt, hostPaths []string) (string, error) {
 	alone, err := project.WithSelectedServices([]string{serviceName}, types.IgnoreDependencies)
 	if err != nil {
 		return "", err
@@ -31,7 +31,7 @@ func (e *Engine) Create(ctx context.Context, project *types.Project, serviceName
 	service.CustomLabels = composeLabels(project, serviceName, "True")
 	alone.Services[serviceName] = service
 
-	creator := &sandboxCreator{APIClient: e.api, ahead: ahead}
+	creator := &sandboxCreator{APIClient: e.api, ahead: ahead, hostPaths: hostPaths}
 	err = e.compose(creator).Create(ctx, alone, api.CreateOptions{IgnoreOrphans: true, QuietPull: true})
 	if err == nil && creator.id == "" {
 		err = fmt.Errorf("service %s makes no container", serviceName)
@@ -83,9 +83,10 @@ func (c sandboxCLI) ConfigFile() *configfile.ConfigFile {
 // asks for, and spares the engine the questions whose answers are known.
 type sandboxCreator struct {
 	client.APIClient
-	ahead   *headstart.Attempt
-	volumes []string
-	id      string
+	ahead     *headstart.Attempt
+	hostPaths []string
+	volumes   []string
+	id        string
 }
 
 // ContainerList hides live sandboxes, which Compose would replace to converge on one.

@@ -33,5 +33,15 @@ func (c *sandboxCreator) claim(config *container.Config, host *container.HostCon
 		c.ahead.Discard()
 		return "", false
 	}
-	return c.ahead.Claim(headstart.Request{Socket: socket, APIVersion: c.ClientVersion(), Body: body, Volumes: c.volumes})
+	return c.ahead.Claim(headstart.Request{Socket: socket, APIVersion: c.ClientVersion(), Body: body, Volumes: c.volumes, HostPaths: c.hostPaths})
+}
+
+// Open attaches to the container that Create made. start starts it, or awaits the start that was asked for ahead.
+func (e *Engine) Open(ctx context.Context, id string, ahead *headstart.Attempt) (channel *Channel, start func() error, err error) {
+	conn, await := ahead.Started()
+	if conn == nil {
+		channel, err = e.Attach(ctx, id)
+		return channel, func() error { return e.Start(ctx, id) }, err
+	}
+	return newChannel(conn, conn), func() error { return startFailure(await()) }, nil
 }

@@ -6,11 +6,12 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"strings"
+
+	"github.com/agentbox-cli/agentbox/internal/engine/headstart"
 )
 
 const (
@@ -98,7 +99,5 @@ func refusal(response *http.Response) error {
 
 // attach connects to the standard files of a container that has not started. Podman sets the container up here, and not at its start.
 func (e *Engine) attach(ctx context.Context, id string, stdin bool) (answer, error) {
-	// Podman watches for detach keys unless they are set to nothing.
-	path := fmt.Sprintf("/containers/%s/attach?stream=1&stdin=%t&stdout=1&stderr=1&detachKeys=", id, stdin)
-	return e.request(ctx, http.MethodPost, path, http.Header{"Connection": {"Upgrade"}, "Upgrade": {"tcp"}})
+	return e.request(ctx, http.MethodPost, headstart.AttachPath(id, stdin), http.Header{"Connection": {"Upgrade"}, "Upgrade": {"tcp"}})
 }

@@ -46,6 +46,16 @@ func Sockets(st state.Dir, projectID string) []Socket {
 	return sockets
 }
 
+// IsOnlyOne reports whether no other sandbox of any project runs, and none of this project was left behind.
+func (s Socket) IsOnlyOne(st state.Dir) bool {
+	projects, err := os.ReadDir(st.Sockets())
+	return err == nil && !slices.ContainsFunc(projects, func(entry fs.DirEntry) bool {
+		return slices.ContainsFunc(Sockets(st, entry.Name()), func(other Socket) bool {
+			return other != s && (filepath.Dir(string(other)) == filepath.Dir(string(s)) || !other.Abandoned())
+		})
+	})
+}
+
 // ContainerName is the name of the container behind the socket.
 func (s Socket) ContainerName(p project.Project) string {
 	return p.Name() + "-" + strings.TrimSuffix(filepath.Base(string(s)), socketExt)

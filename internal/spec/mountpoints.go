@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
@@ -19,6 +20,21 @@ func (s *Spec) MakeMountPoints(host Host) error {
 		return err
 	}
 	return makeMountPoints(s.Service.Volumes, home)
+}
+
+// HostPaths lists, in order, what the engine touches on the host when it mounts: the sources of binds, and those mount points.
+func (s *Spec) HostPaths() (paths []string) {
+	byTarget := mountsByTarget(s.Service.Volumes)
+	for target, mount := range byTarget {
+		if mount.Type == types.VolumeTypeBind {
+			paths = append(paths, mount.Source)
+		}
+		if outer, below := enclosing(byTarget, target); outer.Type == types.VolumeTypeBind {
+			paths = append(paths, path.Join(outer.Source, below))
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
 }
 
 func mountsByTarget(mounts []types.ServiceVolumeConfig) map[string]types.ServiceVolumeConfig {

@@ -93,16 +93,17 @@ func (s *supervisor) startContainer(model *types.Project) error {
 	var concerns, starting errgroup.Group
 	concerns.Go(s.makeConcerns)
 	var channel *engine.Channel
+	var start func() error
 	var err error
-	if s.containerID, err = s.engine.Create(s.ctx, model, spec.ServiceName, s.Ahead); err == nil {
-		channel, err = s.engine.Attach(s.ctx, s.containerID)
+	if s.containerID, err = s.engine.Create(s.ctx, model, spec.ServiceName, s.Ahead, s.spec.HostPaths()); err == nil {
+		channel, start, err = s.engine.Open(s.ctx, s.containerID, s.Ahead)
 	}
 	if err != nil {
 		return cmp.Or(concerns.Wait(), err)
 	}
 	s.guest = wire.NewLink(channel, wire.Caller, wire.MaxGuestFrame)
 	starting.Go(func() error {
-		err := s.engine.Start(s.ctx, s.containerID)
+		err := start()
 		if err != nil {
 			_ = s.guest.Close()
 		}

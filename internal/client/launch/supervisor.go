@@ -3,7 +3,6 @@ package launch
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"sync"
 
 	"github.com/agentbox-cli/agentbox/internal/engine/headstart"
@@ -31,8 +30,12 @@ const (
 var HeadStart = sync.OnceValue(func() *headstart.Attempt {
 	st, _ := state.Locate() // the launcher has set it
 	socket := sandbox.Socket(os.Args[3])
-	p := project.Project{Root: os.Args[2], ID: filepath.Base(filepath.Dir(string(socket)))}
-	return headstart.Begin(st.Project(p.ID), socket.ContainerName(p))
+	// The supervisor meets these errors again, and reports them.
+	p, _ := project.At(os.Args[2], st)
+	config, _ := p.ReadConfig()
+	return headstart.Begin(headstart.Options{
+		Dir: st.Project(p.ID), Name: socket.ContainerName(p), ConfigDigest: config.Digest(), Alone: func() bool { return socket.IsOnlyOne(st) },
+	})
 })
 
 func (l *launcher) buildMode() BuildMode {

@@ -1,101 +1,134 @@
-// Package headstart has the engine create a sandbox's container while its
-// supervisor is still initialising, by repeating the project's last request.
+// Package headstart has the engine create and start a sandbox's container while
+// its supervisor is still initialising, by repeating the project's last request.
 //
-// A container that is only created runs and mounts nothing. It is used if
-// Compose then arrives at the same request, byte for byte, and removed if not.
-// The package speaks the little HTTP that it needs itself, because net/http and
-// Docker's client are among the packages that it runs ahead of.
+// Nothing runs in that container but the guest, which waits to be booted. It is
+// used if Compose then arrives at the same request, byte for byte, and removed if not.
+//
+// A start also mounts the host's paths, before any guard watches them. So the
+// container is only created, unless those paths are as the last sandbox found
+// them and no other sandbox runs that could swap one. Both must still hold when
+// the guards have taken over.
 package headstart
 
 import (
-	"bytes"
 	"encoding/json"
-	"fmt"
-	"io"
 	"net"
-	"time"
+	"slices"
+	"sync"
 
 	"github.com/agentbox-cli/agentbox/internal/lib/statcache"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
 
-const (
-	formatKey = "1"
-	maxReply  = 1 << 20
-)
-
-// Request is a call that creates a container.
-type Request struct {
-	// Socket is the engine's unix socket.
-	Socket     string
-	APIVersion string
-	Body       []byte
-	// Volumes must exist beforehand, or the engine would create them without their labels and options.
-	Volumes []string
+// Options describe the sandbox that is starting.
+type Options struct {
+	Dir  state.ProjectDir
+	Name string
+	// ConfigDigest must be the last sandbox's: an edited config may not be approved.
+	ConfigDigest string
+	// Alone reports whether no other sandbox is running.
+	Alone func() bool
 }
 
-// Attempt is a creation under way.
+// record is what a sandbox leaves for the next.
+type record struct {
+	Request Request
+	Places  []place
+}
+
+// Attempt is a container under way.
 type Attempt struct {
-	file string
-	done chan struct{}
-	last Request
-	id   string
+	Options
+	// The fields below are set when prepared is closed.
+	prepared chan struct{}
+	last     record
+	id       string
+	// These are set if a start was asked for. started returns its outcome.
+	channel net.Conn
+	held    heldFiles
+	started func() error
 }
 
-// Begin repeats the project's last request, if there is one, for a container of this name.
-func Begin(dir state.ProjectDir, name string) *Attempt {
-	a := &Attempt{file: dir.LastContainer(), done: make(chan struct{})}
+// Begin repeats the project's last request, if there is one.
+func Begin(options Options) *Attempt {
+	a := &Attempt{Options: options, prepared: make(chan struct{})}
 	go func() {
-		defer close(a.done)
-		var known bool
-		if a.last, known = statcache.Load[Request](a.file, formatKey); !known {
-			return
+		defer close(a.prepared)
+		if a.create() && a.Alone() {
+			a.start()
 		}
-		for _, volume := range a.last.Volumes {
-			if a.last.call("GET", "/volumes/"+volume, nil) == nil {
-				return
-			}
-		}
-		var created struct{ ID string }
-		_ = json.Unmarshal(a.last.call("POST", "/containers/create?name="+name, a.last.Body), &created)
-		a.id = created.ID
 	}()
 	return a
 }
 
-// Claim returns the container's id if it was made by this very request.
-// Otherwise it frees the name, and keeps the request for the next time.
-func (a *Attempt) Claim(request Request) (id string, ok bool) {
-	<-a.done
-	if a.id != "" && request.Socket == a.last.Socket && request.APIVersion == a.last.APIVersion && bytes.Equal(request.Body, a.last.Body) {
-		id, a.id = a.id, ""
-		return id, true
+func (a *Attempt) create() bool {
+	last, known := statcache.Load[record](a.Dir.LastContainer(), a.ConfigDigest)
+	if !known || !last.Request.volumesExist() {
+		return false
 	}
-	a.Discard()
-	_ = statcache.Store(a.file, formatKey, nil, request) // a cache that cannot be written only costs time
-	return "", false
+	a.last = last
+	reply, err := last.Request.call("POST", "/containers/create?name="+a.Name, last.Request.Body)
+	var created struct{ ID string }
+	if err == nil && json.Unmarshal(reply, &created) == nil {
+		a.id = created.ID
+	}
+	return a.id != ""
 }
+
+func (a *Attempt) start() {
+	request := a.last.Request
+	held := hold(request.HostPaths)
+	if !held.areAt(a.last.Places) {
+		held.release()
+		return
+	}
+	channel, err := request.attach(a.id)
+	if err != nil {
+		held.release()
+		return
+	}
+	path := "/containers/" + a.id + "/start"
+	a.channel, a.held, a.started = channel, held, sync.OnceValue(func() error {
+		_, err := request.call("POST", path, nil)
+		return err
+	})
+	go a.started() //nolint:errcheck // later calls return the same
+}
+
+// Claim returns the container's id if it is what this request would make now.
+// Otherwise it frees the name. It keeps the request for the next time.
+func (a *Attempt) Claim(request Request) (id string, ok bool) {
+	<-a.prepared
+	now := hold(request.HostPaths)
+	defer now.release()
+	repeated := request.equal(a.last.Request)
+	if !repeated || !now.areAt(a.last.Places) {
+		// A cache that cannot be written only costs time.
+		_ = statcache.Store(a.Dir.LastContainer(), a.ConfigDigest, nil, record{request, now.places()})
+	}
+	if a.id == "" || !repeated || a.channel != nil && !(slices.EqualFunc(a.held, now, heldFile.isSame) && a.Alone()) {
+		a.Discard()
+		return "", false
+	}
+	a.held.release()
+	id, a.id = a.id, ""
+	return id, true
+}
+
+// Started returns the standard files of the container that was claimed, and a
+// function that awaits the end of its start. Both are nil if it was only created.
+func (a *Attempt) Started() (channel net.Conn, await func() error) { return a.channel, a.started }
 
 // Discard removes the container, unless it was claimed.
 func (a *Attempt) Discard() {
-	if <-a.done; a.id != "" {
-		a.last.call("DELETE", "/containers/"+a.id+"?force=1&v=1", nil)
-		a.id = ""
+	if <-a.prepared; a.id == "" {
+		return
 	}
-}
-
-// call returns the body of a successful reply, or nil. With HTTP/1.0, that body is not chunked.
-func (r Request) call(method, path string, body []byte) []byte {
-	conn, err := net.Dial("unix", r.Socket)
-	if err != nil {
-		return nil
+	if a.channel != nil {
+		_ = a.started()
+		defer a.channel.Close() // afterwards, or the engine's own removal would get in the way
 	}
-	defer conn.Close()
-	_ = conn.SetDeadline(time.Now().Add(time.Minute))
-	fmt.Fprintf(conn, "%s /v%s%s HTTP/1.0\r\nHost: docker\r\nContent-Type: application/json\r\nContent-Length: %d\r\n\r\n%s", method, r.APIVersion, path, len(body), body)
-	reply, _ := io.ReadAll(io.LimitReader(conn, maxReply))
-	if head, content, _ := bytes.Cut(reply, []byte("\r\n\r\n")); bytes.HasPrefix(head, []byte("HTTP/1.0 2")) {
-		return content
-	}
-	return nil
+	a.last.Request.remove(a.id)
+	a.held.release()
+	a.id, a.channel, a.started = "", nil, nil
 }
