@@ -57,7 +57,7 @@ func TestPluginFromGitIsPinnedUpdatedAndRolledBack(t *testing.T) {
 	assertStoreCode(t, p, "E8012", "update demo --allow-unpinned --allow-insecure-transport")
 	storeCommand(p, "update --all"+acceptAll).Fails("Changed   security", "back in place")
 	p.HostSh(`sed -i.old 's/"demo"/"other"/' demo/abx-provider.toml; git commit -qam rename`).OK()
-	storeCommand(p, "update demo" + acceptAll).Fails("cannot change the id")
+	storeCommand(p, "update demo"+acceptAll).Fails("cannot change the id")
 	assert.Equal(t, "2.0", receiptOfDemo(t, p).Version)
 	assert.Equal(t, "precious", p.Read(demoState))
 	assert.False(t, p.Exists(demoDir+"data/junk"))
@@ -122,7 +122,7 @@ func TestPluginDataSurvivesKillsAndAFullDisk(t *testing.T) {
 		useDemo(p).OK()
 	}
 
-	p.HostSh("ulimit -f 200; agentbox provider " + install + commits[1]).Fails("cannot copy", "as they were")
+	p.HostSh("ulimit -f 200; agentbox provider "+install+commits[1]).Fails("cannot copy", "as they were")
 	assertRecovers("a write that failed")
 
 	commands := []string{install + commits[1], "update demo" + acceptAll + " --ref " + commits[0], install + commits[2], "uninstall demo --yes"}
