@@ -63,6 +63,11 @@ func TestEverydayCommands(t *testing.T) {
 	shell.Expect("42 /dev/pts/")
 	assert.Zero(t, shell.Wait().Status)
 
+	u.sandbox("exec", id, "--background", "--", "perl", "-MIO::Socket::INET", "-e",
+		`$s = IO::Socket::INET->new(Listen => 1, LocalPort => 80); while ($c = $s->accept) { sysread $c, $_, 9999; print $c "HTTP/1.0 200 OK\r\n\r\nserved"; close $c }`).OK()
+	address := u.sandbox("url", id, "80").OK()
+	harness.Eventually(t, "the server's answer", func() bool { return u.Host("curl", "--silent", address).Stdout == "served" })
+
 	assert.Contains(t, u.sandbox("system", "info", id).OK(), "Debian")
 	u.sandbox("pause", id).Fails("sandbox.pause")
 
@@ -76,6 +81,7 @@ func TestEverydayCommands(t *testing.T) {
 	assert.NotContains(t, u.only("pods", ".status.containerStatuses[*].state"), "running")
 	u.awaitNoObjects()
 	assert.Empty(t, u.ProgramSandboxes())
+	assert.Empty(t, u.Read("~/.agentbox/sandboxes/supervisor.log"))
 }
 
 func TestPodIsConfinedAndGoesOutOnlyThroughTheAllowlist(t *testing.T) {

@@ -43,13 +43,18 @@ func serveLasting(args []string) error {
 	return nil
 }
 
-// answerStdio waits for a supervisor's first byte. What went to stdout before would be lost, or land in a pod's log.
-func (g *guest) answerStdio() {
+// awaitSupervisor reports whether a first byte has come on stdin. What went to stdout before could be lost, or land in a pod's log.
+func awaitSupervisor() bool {
 	stdin := []unix.PollFd{{Fd: 0, Events: unix.POLLIN}}
 	for _, err := unix.Poll(stdin, -1); errors.Is(err, unix.EINTR); {
 		_, err = unix.Poll(stdin, -1)
 	}
-	if waiting, _ := unix.IoctlGetInt(0, unix.TIOCINQ); waiting == 0 {
+	waiting, _ := unix.IoctlGetInt(0, unix.TIOCINQ)
+	return waiting > 0
+}
+
+func (g *guest) answerStdio() {
+	if !awaitSupervisor() {
 		return
 	}
 	if conn, err := newStdioConn(); err == nil {
@@ -86,6 +91,7 @@ func (g *guest) setDeadline(left time.Duration) (any, error) {
 
 // bridge joins its standard files to the lasting guest.
 func bridge([]string) error {
+	awaitSupervisor()
 	conn, err := net.Dial("unix", bridgeSocket)
 	if err != nil {
 		return err

@@ -33,7 +33,7 @@ func init() {
 	if err != nil {
 		return
 	}
-	if box, _ := supervised.Dial(st, flags.Arg(0)); box != nil {
+	if box, _ := supervised.Dial(st, supervised.Unprefixed(st, flags.Arg(0))); box != nil {
 		streams := ui.Standard()
 		os.Exit(out.Report(streams, options.Run(context.Background(), streams, out, box, request)))
 	}

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,6 +18,7 @@ import (
 	batch "k8s.io/client-go/kubernetes/typed/batch/v1"
 	core "k8s.io/client-go/kubernetes/typed/core/v1"
 	networking "k8s.io/client-go/kubernetes/typed/networking/v1"
+	"k8s.io/klog/v2"
 
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 	"github.com/agentbox-cli/agentbox/internal/ui"
@@ -39,7 +42,11 @@ type cluster struct {
 	policies networking.NetworkPolicyInterface
 }
 
+// silence keeps client-go from printing what it also returns, and every end of a stream.
+var silence sync.Once
+
 func reach(host provider.Host) (*cluster, error) {
+	silence.Do(func() { klog.SetSlogLogger(slog.New(slog.DiscardHandler)) })
 	found, err := findTarget(host.Options)
 	if err != nil {
 		return nil, err

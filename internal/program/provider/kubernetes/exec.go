@@ -18,16 +18,17 @@ import (
 
 const maxSaid = 4 << 10
 
-// command is run through the API's exec, whose output no node logs.
+// command is run through the API's exec, whose output no node logs. It must read before it
+// prints: client-go drops what comes before it is ready, and sends input only after that.
 type command struct {
 	pod, container string
 	argv           []string
 }
 
-// run uses a WebSocket, or SPDY where that is refused, as kubectl does. stdin may be nil.
+// run uses a WebSocket, or SPDY where that is refused, as kubectl does.
 func (c *cluster) run(ctx context.Context, job command, stdin io.Reader, stdout, stderr io.Writer) error {
 	address := c.core.RESTClient().Post().Namespace(c.namespace).Resource("pods").Name(job.pod).SubResource("exec").VersionedParams(
-		&corev1.PodExecOptions{Container: job.container, Command: job.argv, Stdin: stdin != nil, Stdout: true, Stderr: true}, scheme.ParameterCodec).URL()
+		&corev1.PodExecOptions{Container: job.container, Command: job.argv, Stdin: true, Stdout: true, Stderr: true}, scheme.ParameterCodec).URL()
 	transport, upgrader, err := spdy.RoundTripperFor(c.config)
 	if err != nil {
 		return err

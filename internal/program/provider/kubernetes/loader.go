@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"k8s.io/client-go/util/exec"
@@ -25,7 +26,7 @@ const (
 
 // loadGuest sends the guest for the node's processor to a running loader.
 func (c *cluster) loadGuest(ctx context.Context, pod string) error {
-	machine, err := c.inLoader(ctx, pod, nil, "uname", "-m")
+	machine, err := c.inLoader(ctx, pod, strings.NewReader("\n"), "sh", "-c", "read _; uname -m")
 	if err != nil {
 		return err
 	}
@@ -67,6 +68,6 @@ func (c *cluster) inLoader(ctx context.Context, pod string, stdin io.Reader, arg
 func badLoader(why string) *provider.Error {
 	return &provider.Error{
 		Code: provider.CodeCreate, Message: "the pod cannot load the guest: " + said(why),
-		Suggestion: "set the option image to one with sh and the usual tools, for the node's processor",
+		Suggestion: "set the option image to one with sh and the usual tools, for the node's processor, and allow enough memory",
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 	"github.com/agentbox-cli/agentbox/internal/state"
@@ -42,4 +43,13 @@ func MakerOf(st state.Dir, id string) (maker Maker, found bool) {
 	}
 	_, err = os.Stat(Folder(st, id))
 	return Maker{Provider: firstProvider}, !errors.Is(err, fs.ErrNotExist)
+}
+
+// Unprefixed turns PROVIDER:ID into ID if that provider made the sandbox, and returns any other name as it is.
+func Unprefixed(st state.Dir, name string) string {
+	prefix, id, _ := strings.Cut(name, ":")
+	if maker, found := MakerOf(st, id); found && maker.Provider == prefix {
+		return id
+	}
+	return name
 }
