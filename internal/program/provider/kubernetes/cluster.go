@@ -80,6 +80,7 @@ func (*cluster) Start(context.Context, string) error { return nil }
 func (*cluster) Pause(context.Context, string) error {
 	return provider.Unsupported(provider.FeaturePause)
 }
+
 func (*cluster) Resume(context.Context, string) error {
 	return provider.Unsupported(provider.FeaturePause)
 }
