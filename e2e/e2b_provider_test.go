@@ -202,7 +202,8 @@ func TestServicesOfE2BsKind(t *testing.T) {
 			assert.Equal(t, strings.Replace(c.portURL, "ID", strings.TrimPrefix(box.id, c.id+":"), 1), box.do("url", "80").OK())
 			input := make([]byte, 20_000)
 			_, _ = rand.Read(input)
-			assert.Equal(t, string(input), programBox{p.WithStdin(string(input)), box.id}.do("exec", "--", "cat").Stdout, "stdin arrives whole, and ends")
+			copied := programBox{p.WithStdin(string(input)), box.id}.do("exec", "--", "cat")
+			assert.Equal(t, []any{0, string(input)}, []any{copied.Status, copied.Stdout}, "stdin arrives whole, and ends")
 		})
 	}
 }
