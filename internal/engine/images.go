@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -69,7 +70,12 @@ func (e *Engine) Tag(ctx context.Context, name, tag string) error {
 
 // Untag removes a name, and with the last one the image, unless a container uses it.
 func (e *Engine) Untag(ctx context.Context, tag string) error {
-	if _, err := e.api.ImageRemove(ctx, tag, image.RemoveOptions{Force: true, PruneChildren: true}); err != nil && !errdefs.IsNotFound(err) {
+	// With force, Podman would remove those containers too.
+	_, err := e.api.ImageRemove(ctx, tag, image.RemoveOptions{Force: !isPodman(e.api), PruneChildren: true})
+	if isPodman(e.api) && errdefs.IsConflict(err) {
+		err = e.callLibpod(ctx, http.MethodPost, "/images/"+tag+"/untag")
+	}
+	if err != nil && !errdefs.IsNotFound(err) {
 		return fmt.Errorf("cannot remove the image %s: %w; end the sandboxes that use it", tag, err)
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -31,6 +32,15 @@ func (e *Engine) adaptToPodman(ctx context.Context) error {
 		e.api = podmanClient{e.api}
 	}
 	return err
+}
+
+// callLibpod uses Podman's own API, for what Docker's has no call.
+func (e *Engine) callLibpod(ctx context.Context, method, path string) error {
+	done, err := e.request(ctx, method, "/libpod"+path, http.Header{})
+	if err != nil {
+		return err
+	}
+	return done.Close()
 }
 
 func (c podmanClient) ContainerCreate(ctx context.Context, config *container.Config, host *container.HostConfig,

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"io"
 	"net/http"
 	"sync"
 	"time"
@@ -37,8 +36,5 @@ func (t *healthTimers) runIfDue(ctx context.Context, e *Engine, inspected contai
 		}
 	}
 	// The result shows in the next inspection.
-	if result, err := e.request(ctx, http.MethodGet, "/libpod/containers/"+inspected.ID+"/healthcheck", http.Header{}); err == nil {
-		_, _ = io.Copy(io.Discard, result.response.Body)
-		_ = result.Close()
-	}
+	_ = e.callLibpod(ctx, http.MethodGet, "/containers/"+inspected.ID+"/healthcheck")
 }
