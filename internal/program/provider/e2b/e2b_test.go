@@ -97,7 +97,7 @@ func TestTheOlderRouteIsAskedForASecuredSandbox(t *testing.T) {
 	p, asked := scripted(t, Definition(), answer{status: 404}, answer{status: 201, body: aBox})
 	_, err := p.Create(t.Context(), provider.CreateRequest{Timeout: 1500 * time.Millisecond, Offline: true})
 	require.NoError(t, err)
-	assert.Equal(t, `POST /sandboxes {"templateID":"base","timeout":2,"allow_internet_access":false,"secure":true}`, asked()[1])
+	assert.Equal(t, `POST /sandboxes {"templateID":"base","timeout":2,"metadata":{"managed-by":"agentbox"},"allow_internet_access":false,"secure":true}`, asked()[1])
 }
 
 func TestWhatAServiceMightIgnoreIsRefusedUnsent(t *testing.T) {
@@ -113,9 +113,9 @@ func TestWhatAServiceMightIgnoreIsRefusedUnsent(t *testing.T) {
 
 func TestListFollowsPagesThroughAFailure(t *testing.T) {
 	p, asked := scripted(t, Definition(),
-		answer{200, `[{"sandboxID": "old", "startedAt": "2026-01-01T00:00:00Z", "endAt": ""}]`, "X-Next-Token: a+b="},
+		answer{200, `[{"sandboxID": "anothers"}, {"sandboxID": "old", "metadata": {"managed-by": "agentbox"}, "startedAt": "2026-01-01T00:00:00Z", "endAt": ""}]`, "X-Next-Token: a+b="},
 		answer{503, "", "Retry-After: 0"},
-		answer{200, `{"sandboxes": [{"sandboxID": "new", "startedAt": "2026-01-02T00:00:00Z", "state": "paused"}]}`, ""})
+		answer{200, `{"sandboxes": [{"sandboxID": "new", "metadata": {"managed-by": "agentbox"}, "startedAt": "2026-01-02T00:00:00Z", "state": "paused"}]}`, ""})
 	records, err := p.List(t.Context())
 	require.NoError(t, err)
 	require.Len(t, records, 2)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/program/e2bwire"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
+	"github.com/agentbox-cli/agentbox/internal/program/provider/basic"
 	"github.com/agentbox-cli/agentbox/internal/program/provider/envd"
 )
 
@@ -51,6 +52,9 @@ func (p *service) Create(ctx context.Context, request provider.CreateRequest) (p
 		return nil, refusal
 	case request.Offline && !p.canGoOffline:
 		return nil, provider.Unsupported("a sandbox without network")
+	}
+	if request.Metadata, err = basic.Marked(request.Metadata); err != nil {
+		return nil, err
 	}
 	message := e2bwire.NewSandbox{TemplateID: request.Template, Timeout: math.Ceil(request.Timeout.Seconds()), Metadata: request.Metadata, EnvVars: request.Env, Secure: true}
 	if request.Offline {
@@ -105,7 +109,7 @@ func (p *service) List(ctx context.Context) ([]provider.Record, error) {
 			return nil, err
 		}
 		for _, box := range listed {
-			if isID(box.SandboxID) {
+			if isID(box.SandboxID) && box.Metadata[basic.MarkKey] == basic.MarkValue {
 				records = append(records, recordOf(box))
 			}
 		}
@@ -124,15 +128,12 @@ func (p *service) List(ctx context.Context) ([]provider.Record, error) {
 
 func recordOf(box e2bwire.Sandbox) provider.Record {
 	record := provider.Record{
-		ID: box.SandboxID, Template: cmp.Or(box.Alias, box.TemplateID), Status: provider.Running, Metadata: box.Metadata,
+		ID: box.SandboxID, Template: cmp.Or(box.Alias, box.TemplateID), Status: provider.Running, Metadata: basic.Unmarked(box.Metadata),
 		Started: box.StartedAt.Time, Ends: box.EndAt.Time, CPUs: box.CPUCount, MemoryMB: box.MemoryMB,
 	}
 	switch state := provider.Status(box.State); state {
 	case provider.Creating, provider.Paused, provider.Stopped, provider.Failed:
 		record.Status = state
-	}
-	if record.Metadata == nil {
-		record.Metadata = map[string]string{}
 	}
 	return record
 }

@@ -16,12 +16,10 @@ import (
 	sdk "github.com/alibaba/OpenSandbox/sdks/sandbox/go"
 
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
+	"github.com/agentbox-cli/agentbox/internal/program/provider/basic"
 )
 
 const (
-	// This metadata keeps `list` and `kill --all` away from what other programs have on the server.
-	markKey, markValue = "managed-by", "agentbox"
-
 	// shortestTimeout is the least that the server takes for a new sandbox.
 	shortestTimeout = time.Minute
 
@@ -58,8 +56,8 @@ func (s *server) Create(ctx context.Context, request provider.CreateRequest) (pr
 	if err != nil {
 		return nil, err
 	}
-	if _, taken := request.Metadata[markKey]; taken {
-		return nil, provider.Invalid("the metadata key "+markKey+" is agentbox's own here", "choose another")
+	if request.Metadata, err = basic.Marked(request.Metadata); err != nil {
+		return nil, err
 	}
 	created, err := s.lifecycleWithin(slowPatience).CreateSandbox(ctx, s.order(request))
 	if err != nil {
@@ -84,12 +82,11 @@ func (s *server) order(request provider.CreateRequest) sdk.CreateSandboxRequest 
 	order := sdk.CreateSandboxRequest{
 		Image: &sdk.ImageSpec{URI: request.Template}, Entrypoint: sdk.DefaultEntrypoint, Env: request.Env,
 		Timeout:  new(int(math.Ceil(max(request.Timeout, shortestTimeout).Seconds()))),
-		Metadata: map[string]string{markKey: markValue},
+		Metadata: request.Metadata,
 		ResourceLimits: sdk.ResourceLimits{
 			"cpu": fmt.Sprintf("%.0fm", math.Ceil(cmp.Or(request.CPUs, 1)*1000)), "memory": fmt.Sprintf("%dMi", cmp.Or(request.MemoryMB, 2048)),
 		},
 	}
-	maps.Copy(order.Metadata, request.Metadata)
 	if request.Template == provider.DefaultTemplate {
 		order.Image.URI = s.image
 	}
@@ -114,12 +111,12 @@ func (s *server) List(ctx context.Context) ([]provider.Record, error) {
 	// By id, since pages shift when a sandbox is made meanwhile.
 	found := map[string]provider.Record{}
 	for page := 1; page <= maxPages; page++ {
-		listed, err := s.lifecycle.ListSandboxes(ctx, sdk.ListOptions{Metadata: map[string]string{markKey: markValue}, Page: page, PageSize: pageSize})
+		listed, err := s.lifecycle.ListSandboxes(ctx, sdk.ListOptions{Metadata: map[string]string{basic.MarkKey: basic.MarkValue}, Page: page, PageSize: pageSize})
 		if err != nil {
 			return nil, s.explain(err)
 		}
 		for _, info := range listed.Items[:min(len(listed.Items), pageSize)] {
-			if record := recordOf(info); record.Status != provider.Stopped && isID(info.ID) && info.Metadata[markKey] == markValue {
+			if record := recordOf(info); record.Status != provider.Stopped && isID(info.ID) && info.Metadata[basic.MarkKey] == basic.MarkValue {
 				found[info.ID] = record
 			}
 		}
@@ -133,9 +130,7 @@ func (s *server) List(ctx context.Context) ([]provider.Record, error) {
 }
 
 func recordOf(info sdk.SandboxInfo) provider.Record {
-	record := provider.Record{ID: info.ID, Template: info.SnapshotID, Status: provider.Creating, Metadata: map[string]string{}, Started: info.CreatedAt}
-	maps.Copy(record.Metadata, info.Metadata)
-	delete(record.Metadata, markKey)
+	record := provider.Record{ID: info.ID, Template: info.SnapshotID, Status: provider.Creating, Metadata: basic.Unmarked(info.Metadata), Started: info.CreatedAt}
 	if info.Image != nil {
 		record.Template = info.Image.URI
 	}

@@ -15,7 +15,6 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 	"github.com/agentbox-cli/agentbox/internal/program/provider/basic"
-	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
 const pollInterval = 200 * time.Millisecond
@@ -89,9 +88,7 @@ func (b *sandbox) Record(ctx context.Context) (provider.Record, error) {
 func (b *sandbox) checkAwake(ctx context.Context) error {
 	record, err := b.Record(ctx)
 	if record.Status == provider.Paused {
-		return &provider.Error{
-			Code: provider.CodeConflict, Message: "sandbox " + b.id + " is paused", Suggestion: "use `agentbox sandbox resume` first", Cause: wire.ErrPaused,
-		}
+		return provider.PausedSandbox(b.id)
 	}
 	return err
 }
