@@ -2,10 +2,14 @@ package harness
 
 import (
 	"io"
+	"maps"
 	"os"
+	"regexp"
+	"slices"
 	"syscall"
 	"time"
 
+	"github.com/charmbracelet/x/term"
 	"github.com/creack/pty"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
@@ -22,6 +26,8 @@ const (
 type Terminal struct {
 	*Process
 	master *os.File
+	// fresh is the driver's settings before the process started.
+	fresh *term.State
 }
 
 // Terminal starts agentbox on a terminal.
@@ -43,6 +49,8 @@ func (p *Project) HostTerminal(name string, args ...string) *Terminal {
 	require.NoError(p.t, tty.Chown(p.User.UID, -1))
 	master := interruptible(p, blocking)
 	p.t.Cleanup(func() { _ = master.Close() })
+	fresh, err := term.GetState(tty.Fd())
+	require.NoError(p.t, err)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = tty, tty, tty
 	require.NoError(p.t, cmd.Start())
 
@@ -58,7 +66,7 @@ func (p *Project) HostTerminal(name string, args ...string) *Terminal {
 		case <-time.After(5 * time.Second): // something else still has the terminal open
 		}
 	})
-	return &Terminal{Process: process, master: master}
+	return &Terminal{Process: process, master: master, fresh: fresh}
 }
 
 // interruptible returns a copy of a file whose Close ends a pending Read, so that closing it hangs the terminal up.
@@ -79,4 +87,25 @@ func (t *Terminal) Resize(columns, rows uint16) {
 		err = unix.IoctlSetWinsize(int(fd), unix.TIOCSWINSZ, &unix.Winsize{Col: columns, Row: rows})
 	}))
 	require.NoError(t.t, err)
+}
+
+var privateMode = regexp.MustCompile(`\x1b\[\?(\d+)([hl])`)
+
+// Unrestored lists how the terminal differs from a fresh one: its driver's
+// settings, and private modes such as 1049 (the alternate screen) and 25 (the cursor).
+func (t *Terminal) Unrestored() []string {
+	t.t.Helper()
+	changed := map[string]bool{}
+	for _, match := range privateMode.FindAllStringSubmatch(t.Stdout(), -1) {
+		onByDefault := match[1] == "7" || match[1] == "25"
+		changed["mode "+match[1]] = (match[2] == "h") != onByDefault
+	}
+	raw, err := t.master.SyscallConn()
+	require.NoError(t.t, err)
+	var now *term.State
+	require.NoError(t.t, raw.Control(func(fd uintptr) { now, err = term.GetState(fd) }))
+	require.NoError(t.t, err)
+	changed["the driver's settings"] = *now != *t.fresh
+	maps.DeleteFunc(changed, func(_ string, differs bool) bool { return !differs })
+	return slices.Sorted(maps.Keys(changed))
 }

@@ -1,0 +1,36 @@
+//go:build stress
+
+package stress
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// processOf holds on to a process, so that a late signal cannot reach another with its number.
+func processOf(t *testing.T, pid int) *os.Process {
+	t.Helper()
+	require.Greater(t, pid, 1)
+	process, err := os.FindProcess(pid)
+	require.NoError(t, err)
+	return process
+}
+
+// programSupervisorOf finds the process by the id of the test's own sandbox.
+func programSupervisorOf(t *testing.T, id string) *os.Process {
+	t.Helper()
+	files, _ := filepath.Glob("/proc/[0-9]*/cmdline")
+	for _, file := range files {
+		if line, _ := os.ReadFile(file); strings.Contains(string(line), "\x00supervise-sandbox\x00docker\x00"+id+"\x00") {
+			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(file)))
+			return processOf(t, pid)
+		}
+	}
+	require.FailNow(t, "no supervisor runs for "+id)
+	return nil
+}
