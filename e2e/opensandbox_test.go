@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"crypto/sha256"
 	"net/http"
 	"os"
 	"os/exec"
@@ -39,13 +40,15 @@ func TestOpenSandboxProvider(t *testing.T) {
 	p, url := mockOpenSandbox(t)
 	b := createProgramBox(p, "-e", "GIVEN=at creation", "-m", "team=a")
 
-	t.Run("contract", func(t *testing.T) { assert.Contains(t, p.For(t).Agentbox("provider", "test", "opensandbox").OK(), "17 passed") })
+	t.Run("contract", func(t *testing.T) {
+		assert.Contains(t, p.For(t).Agentbox("provider", "test", "opensandbox").OK(), "17 passed")
+	})
 
 	t.Run("commands", func(t *testing.T) {
 		b := b.of(t)
 		input := strings.Repeat("\x00\xff\r\n\n\x1eno end", 100_000)
 		echoed := programBox{b.WithStdin(input), b.id}.sh("cat; printf late >&2; exit 42")
-		assert.True(t, echoed.Stdout == input, "%d of %d bytes", len(echoed.Stdout), len(input))
+		assert.Equal(t, sha256.Sum256([]byte(input)), sha256.Sum256([]byte(echoed.Stdout)), "%d of %d bytes", len(echoed.Stdout), len(input))
 		assert.Equal(t, []any{42, "late"}, []any{echoed.Status, echoed.Stderr})
 		const odd = "it's $(id)\n\t!*"
 		assert.Equal(t, "at creation|/tmp|"+odd+"|"+odd,

@@ -169,6 +169,19 @@ func TestSandboxOnASocketThatDoesNotSeeOurFiles(t *testing.T) {
 	b.do("kill").OK()
 }
 
+// The relay has the engine claim to be rootless, with no cgroups.
+func TestEngineWithNoCgroupsSaysWhatItCannotDo(t *testing.T) {
+	t.Parallel()
+	claims := strings.NewReplacer(`"SecurityOptions":[`, `"SecurityOptions":["name=rootless",`, `"CgroupVersion":"2"`, `"CgroupVersion":"1"`)
+	p := throughRelay(t, harness.New(t), claims, strings.NewReplacer())
+	created := p.Agentbox("sandbox", "create", "-T", "debian:13-slim", "--memory", "256")
+	b := programBox{p, created.OK()}
+	assert.Contains(t, created.Stderr, "cannot enforce the limits")
+	assert.NotContains(t, b.do("info", "-j").OK(), "memory_mb")
+	assertProgramError(t, b.do("pause", "-j"), 1, "E8004")
+	b.do("kill").OK()
+}
+
 func TestFailureOfSSHReachesTheUser(t *testing.T) {
 	t.Parallel()
 	far := newFarEngine(t)

@@ -93,7 +93,7 @@ func (c sshConn) Write(data []byte) (int, error) {
 
 // Close does not wait for ssh's stderr to end, which the master of a shared connection holds for as long as the far side answers.
 func (c sshConn) Close() error {
-	go c.Conn.Close() //nolint:errcheck // it only closes pipes
+	go c.Conn.Close()
 	return nil
 }
 

@@ -35,7 +35,7 @@ func IsLost(err error) bool {
 var causes = map[string]error{
 	"not-found": fs.ErrNotExist, "exists": fs.ErrExist, "permission": fs.ErrPermission,
 	"no-space": syscall.ENOSPC, "is-folder": syscall.EISDIR, "not-folder": syscall.ENOTDIR, "no-process": ErrNoProcess,
-	"paused": ErrPaused, "ended": ErrEnded,
+	"paused": ErrPaused, "ended": ErrEnded, "unsupported": errors.ErrUnsupported,
 }
 
 func (e *RemoteError) Error() string { return e.Message }

@@ -111,6 +111,8 @@ func Classify(err error) *Error {
 		classified.Code, classified.Suggestion = CodeFile, "check the path"
 	case errors.Is(err, syscall.ENOSPC):
 		classified.Code, classified.Suggestion = CodeFile, "free some space on the disk"
+	case errors.Is(err, errors.ErrUnsupported):
+		classified.Code = CodeUnsupported
 	case errors.Is(err, wire.ErrNoProcess):
 		classified.Code, classified.Suggestion = CodeMissing, "list the sandbox's processes"
 	case errors.Is(err, context.DeadlineExceeded):

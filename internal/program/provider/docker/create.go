@@ -43,6 +43,14 @@ func (b backend) Create(ctx context.Context, id string, request provider.CreateR
 		WorkDir: cmp.Or(from.workDir, "/home/user"), MemoryMB: request.MemoryMB, Launch: from.manifest.Launch,
 		CPUs: cmp.Or(request.CPUs, min(from.manifest.Resources.CPUs, float64(facts.CPUs))),
 	}
+	if !facts.LimitsMemory {
+		if request.MemoryMB > 0 || facts.Rootless && request.CPUs > 0 {
+			b.streams.Notice("this engine cannot enforce the limits that you gave; %s", engine.LimitsAdvice)
+		}
+		if setup.MemoryMB = 0; facts.Rootless { // it has no cgroups at all
+			setup.CPUs = 0
+		}
+	}
 	lasting := engine.Lasting{
 		Name: container(id), Image: from.image, Labels: map[string]string{engine.LabelSandbox: id}, Guest: guest,
 		Args: []string{wire.LastingMode, local.BootAllowance.String()}, SecurityOptions: []string{"no-new-privileges:true"}, CPUs: setup.CPUs,

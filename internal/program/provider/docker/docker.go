@@ -3,6 +3,8 @@ package docker
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"net"
 
 	"github.com/agentbox-cli/agentbox/internal/engine"
@@ -31,6 +33,9 @@ func (b backend) Start(ctx context.Context, id string) error {
 }
 
 func (b backend) Pause(ctx context.Context, id string) error {
+	if facts, err := b.engine.Facts(ctx, b.state); err == nil && facts.Rootless && !facts.LimitsMemory {
+		return fmt.Errorf("%w on an engine with no cgroups; %s", errors.ErrUnsupported, engine.LimitsAdvice)
+	}
 	return b.engine.Pause(ctx, container(id))
 }
 

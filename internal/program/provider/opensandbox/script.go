@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/shellwords"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
@@ -33,17 +34,11 @@ func scriptFor(request wire.Exec, mark string) string {
 	} else if !strings.HasPrefix(dir, "/") {
 		dir = "./" + dir
 	}
-	var script strings.Builder
 	flag := map[bool]string{true: "yes"}
-	fmt.Fprintf(&script, "_ab_mark=%s _ab_dir=%s _ab_home=%s _ab_terminal=%s _ab_timeout=%s\nset --",
-		quote(mark), quote(dir), flag[inHome], flag[isTyped(request)], strconv.FormatFloat(request.Timeout.Seconds(), 'f', -1, 64))
-	for _, word := range slices.Concat([]string(request.Env), argv) {
-		script.WriteString(" " + quote(word))
-	}
-	return script.String() + "\n" + runScript
+	settings := fmt.Sprintf("_ab_mark=%s _ab_dir=%s _ab_home=%s _ab_terminal=%s _ab_timeout=%s\n",
+		shellwords.Join(mark), shellwords.Join(dir), flag[inHome], flag[isTyped(request)], strconv.FormatFloat(request.Timeout.Seconds(), 'f', -1, 64))
+	return settings + "set -- " + shellwords.Join(slices.Concat([]string(request.Env), argv)...) + "\n" + runScript
 }
-
-func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
 
 // marked takes one output of run.bash apart, however it was cut into pieces.
 type marked struct {
