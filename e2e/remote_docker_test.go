@@ -27,9 +27,9 @@ type farEngine struct {
 	logins *atomic.Int32
 }
 
-// withoutOurFiles makes every mount of one of the user's paths fail.
+// withoutOurFiles makes every mount of one of the user's paths fail, also on Podman, which tries to create them.
 func withoutOurFiles(t *testing.T, p *harness.Project) *harness.Project {
-	return throughRelay(t, p, strings.NewReplacer(), strings.NewReplacer(`"Source":"`+p.Scratch, `"Source":"/far`+p.Scratch))
+	return throughRelay(t, p, strings.NewReplacer(), strings.NewReplacer(`"Source":"`+p.Scratch, `"Source":"/proc/far`+p.Scratch))
 }
 
 // newFarEngine gives ssh and sshd files of their own, since they find the usual ones through passwd and not HOME.

@@ -51,6 +51,7 @@ can_install || die "Run this as root on Debian: it starts engines of its own."
 SCRATCH=$(mktemp -d)
 trap 'rm -rf "$SCRATCH"' EXIT
 IMAGES="debian:13-slim $(standard_image none)"
+IMAGES+=" $(docker images agentbox --filter label=agentbox.test=postgres --format '{{.Repository}}:{{.Tag}}' | sed -n 1p)"
 [[ $TESTS != all ]] || IMAGES+=" $(standard_image go,node,python,rust)"
 go test -c -vet=off -o "$SCRATCH/e2e.test" ./e2e
 tests=$("$SCRATCH/e2e.test" -test.list .)

@@ -28,8 +28,10 @@ func (e *Engine) withSentGuest(ctx context.Context, l Lasting, create func(sourc
 		return err
 	}
 	source := path.Join(kept.Mountpoint, sentGuest)
-	if err := create(source); !lacksSource(err) {
-		return err
+	if !isPodman(e.api) { // which would make a folder of a source that is missing
+		if err := create(source); !lacksSource(err) {
+			return err
+		}
 	}
 	if err := e.sendGuest(ctx, l, name); err != nil {
 		return fmt.Errorf("cannot send the guest program to the engine: %w", err)
@@ -37,7 +39,7 @@ func (e *Engine) withSentGuest(ctx context.Context, l Lasting, create func(sourc
 	return create(source)
 }
 
-// sendGuest copies through a container that never starts, so nothing of the image runs.
+// sendGuest copies the guest unless it is there, through a container that never starts, so nothing of the image runs.
 func (e *Engine) sendGuest(ctx context.Context, l Lasting, volumeName string) error {
 	archive, err := guestArchive(l.Guest)
 	if err != nil {
@@ -51,7 +53,9 @@ func (e *Engine) sendGuest(ctx context.Context, l Lasting, volumeName string) er
 	if err != nil {
 		return err
 	}
-	err = e.api.CopyToContainer(ctx, carrier.ID, target, archive, container.CopyToContainerOptions{})
+	if _, err = e.api.ContainerStatPath(ctx, carrier.ID, path.Join(target, sentGuest)); err != nil {
+		err = e.api.CopyToContainer(ctx, carrier.ID, target, archive, container.CopyToContainerOptions{})
+	}
 	return errors.Join(err, e.Remove(context.WithoutCancel(ctx), carrier.ID))
 }
 

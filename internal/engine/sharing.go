@@ -10,7 +10,7 @@ import (
 
 // lacksSource recognises Docker's and Podman's words for a mount of a path that the engine does not have.
 func lacksSource(err error) bool {
-	return err != nil && (strings.Contains(err.Error(), "bind source path does not exist") ||
+	return err != nil && (strings.Contains(err.Error(), "bind source path does not exist") || strings.Contains(err.Error(), "making volume mountpoint") ||
 		strings.Contains(err.Error(), "statfs ") && strings.Contains(err.Error(), "no such file or directory"))
 }
 

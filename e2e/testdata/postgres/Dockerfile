@@ -11,3 +11,5 @@ USER postgres
 VOLUME /data
 STOPSIGNAL SIGINT
 CMD [ -f /data/PG_VERSION ] || { initdb --no-sync && echo 'host all all all trust' >> /data/pg_hba.conf; }; exec postgres -h '*'
+# scripts/test-engines.sh finds the image by this.
+LABEL agentbox.test=postgres
