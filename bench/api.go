@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 )
@@ -40,6 +41,13 @@ func (a api) stream(method, path string, body io.Reader, out io.Writer) error {
 	request, err := http.NewRequest(method, "http://localhost"+path, body)
 	if err != nil {
 		return err
+	}
+	if file, isFile := body.(*os.File); isFile { // as `curl -T` does
+		info, err := file.Stat()
+		if err != nil {
+			return err
+		}
+		request.ContentLength = info.Size()
 	}
 	request.Header.Set("Content-Type", "application/json")
 	if a.token != "" {

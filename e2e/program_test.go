@@ -159,6 +159,10 @@ func TestProgramSandbox(t *testing.T) {
 		b.HostSh("for i in $(seq 24); do cat up/big; done > large; chmod 600 large").OK()
 		b.do("upload", "large", "/large").OK()
 		assert.Equal(t, b.HostSh("cksum < large").OK()+" 600", b.sh("echo $(cksum < /large) $(stat -c %a /large)").OK())
+		b.HostSh("mkdir heavy; mv large heavy").OK()
+		b.do("upload", "heavy", "/heavy").OK()
+		b.do("download", "/heavy/large", "large").OK()
+		b.HostSh("cmp large heavy/large").OK()
 
 		b.Write("~/outside/kept", "mine")
 		b.sh(fmt.Sprintf("mkdir /trap; ln -s %s /trap/dir; ln -s %[1]s/kept /trap/file", b.Path("~/outside"))).OK()

@@ -124,6 +124,7 @@ func (g *guest) answer(conn net.Conn) *wire.Link {
 		wire.OpReadFile:  g.fileOp(readFile),
 		wire.OpWriteFile: g.fileOp(receiveFile),
 		wire.OpTakeFile:  g.fileOp(takeFile),
+		wire.OpTakeLink:  g.fileOp(g.takeLink),
 		wire.OpStat:      g.fileOp(stat),
 		wire.OpList:      g.fileOp(list),
 		wire.OpMakeDir:   g.fileOp(makeDir),

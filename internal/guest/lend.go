@@ -8,6 +8,8 @@ import (
 	"net"
 	"os"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
@@ -15,21 +17,36 @@ func init() { modes[wire.LendMode] = lend }
 
 // lend runs in a helper container that shares only the sandbox's network namespace.
 func lend(args []string) error {
-	file, err := openRegular(wire.LentPath, os.O_RDONLY, 0)
+	info, err := os.Stat(wire.LentPath)
+	if err != nil || len(args) != 2 || wire.Identity(info) != args[1] {
+		return errors.New("the engine sees another file at that path")
+	}
+	var file *os.File
+	if info.Mode().Type() == os.ModeSocket {
+		file, err = dialLent()
+	} else {
+		file, err = openRegular(wire.LentPath, os.O_RDONLY, 0)
+	}
 	if err != nil {
 		return err
-	}
-	if info, err := file.Stat(); err != nil || len(args) != 2 || wire.Identity(info) != args[1] {
-		return errors.New("the engine sees another file at that path")
 	}
 	return errors.Join(wire.SendFile("@"+args[0], int(file.Fd())), file.Close())
 }
 
-// takeFile writes a file from the descriptor that lend sends.
-func takeFile(c *fileCall) error {
+func dialLent() (*os.File, error) {
+	conn, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: wire.LentPath})
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	return conn.File()
+}
+
+// borrow waits for the descriptor that lend sends.
+func (c *fileCall) borrow() (*os.File, error) {
 	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: "@" + c.given.To})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer listener.Close()
 	go func() {
@@ -37,9 +54,13 @@ func takeFile(c *fileCall) error {
 		_ = listener.Close()
 	}()
 	if err := wire.Send(c.stream, wire.KindReply, nil); err != nil {
-		return err
+		return nil, err
 	}
-	source, err := wire.AcceptFile(listener)
+	return wire.AcceptFile(listener)
+}
+
+func takeFile(c *fileCall) error {
+	source, err := c.borrow()
 	if err != nil {
 		return err
 	}
@@ -48,4 +69,24 @@ func takeFile(c *fileCall) error {
 		_, err := file.ReadFrom(source)
 		return err
 	})
+}
+
+func (g *guest) takeLink(c *fileCall) error {
+	socket, err := c.borrow()
+	if err != nil {
+		return err
+	}
+	defer socket.Close()
+	// Any process of the sandbox could send a socket, to have root's files. One outside has no pid here.
+	if peer, err := unix.GetsockoptUcred(int(socket.Fd()), unix.SOL_SOCKET, unix.SO_PEERCRED); err != nil || peer.Pid != 0 {
+		return errors.New("that connection does not lead out of the sandbox")
+	}
+	conn, err := net.FileConn(socket)
+	if err != nil {
+		return err
+	}
+	go wire.NewLink(conn, wire.Callee, wire.MaxFrame).Serve(wire.Handlers{
+		wire.OpReadFile: g.fileOp(readFile), wire.OpWriteFile: g.fileOp(receiveFile), wire.OpUnpack: g.fileOp(unpack),
+	})
+	return wire.Send(c.stream, wire.KindReply, wire.Entry{})
 }

@@ -22,7 +22,11 @@ func (s *supervisor) borrow(loan wire.Loan) (entry wire.Entry, err error) {
 	ctx, cancel := context.WithTimeout(s.ctx, patience)
 	defer cancel()
 	loan.Target.To = "agentbox-" + rand.Text()
-	stream, err := guest.Start(ctx, wire.OpTakeFile, loan.Target, nil)
+	take := wire.OpTakeFile
+	if loan.IsSocket {
+		take = wire.OpTakeLink
+	}
+	stream, err := guest.Start(ctx, take, loan.Target, nil)
 	if err != nil {
 		return entry, err
 	}
