@@ -7,15 +7,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agentbox-cli/agentbox/internal/cli/command"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
-
-func init() { register(completionCommand) }
 
 // Shells lists the shells that CompletionScript knows.
 func Shells() []string { return []string{"bash", "zsh", "fish"} }
 
-func completionCommand(app *app) *cobra.Command {
+func completionCommand(streams ui.Streams) *cobra.Command {
 	return &cobra.Command{
 		Use:   "completion bash|zsh|fish [ALIAS]",
 		Short: "Print the script that gives your shell Tab completion",
@@ -24,20 +23,15 @@ func completionCommand(app *app) *cobra.Command {
   source <(agentbox completion zsh)                      # in ~/.zshrc, after compinit
   agentbox completion fish | source                      # in ~/.config/fish/config.fish
   alias abox=agentbox; eval "$(agentbox completion bash abox)"`,
-		GroupID: groupMaintain,
-		Args:    cobra.RangeArgs(1, 2),
-		ValidArgsFunction: func(_ *cobra.Command, typed []string, _ string) ([]string, cobra.ShellCompDirective) {
-			if len(typed) > 0 {
-				return nil, cobra.ShellCompDirectiveNoFileComp
-			}
-			return Shells(), cobra.ShellCompDirectiveNoFileComp
-		},
+		GroupID:           command.GroupUpkeep,
+		Args:              cobra.RangeArgs(1, 2),
+		ValidArgsFunction: command.CompleteFirst(Shells),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			script, err := CompletionScript(cmd.Root(), args[0], args[1:]...)
 			if err != nil {
 				return ui.UsageError{Err: err}
 			}
-			_, err = io.WriteString(app.Out, script)
+			_, err = io.WriteString(streams.Out, script)
 			return err
 		},
 	}

@@ -1,4 +1,5 @@
-// Package cli parses the command line, calls a workflow and prints its result. Each command has a file.
+// Package cli is the root of the command line, and the commands about agentbox itself.
+// The others are in projectcmd and programcmd. Each has a file that parses, calls a workflow and prints.
 package cli
 
 import (
@@ -9,38 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/cli/command"
+	"github.com/agentbox-cli/agentbox/internal/cli/programcmd"
+	"github.com/agentbox-cli/agentbox/internal/cli/projectcmd"
 	"github.com/agentbox-cli/agentbox/internal/state"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
-
-// The groups of the top-level help, in order.
-const (
-	groupStart    = "start"
-	groupSandbox  = "sandbox"
-	groupSafety   = "safety"
-	groupMaintain = "maintain"
-)
-
-// app is the outside world, as commands see it.
-type app struct {
-	ui.Streams
-	state state.Dir
-}
-
-// project returns the project around the working directory.
-func (a *app) project() (project.Project, error) {
-	dir, err := os.Getwd()
-	if err != nil {
-		return project.Project{}, err
-	}
-	return project.Find(dir, a.state)
-}
-
-// commands holds the top-level commands. Each command's file adds its own.
-var commands []func(*app) *cobra.Command
-
-func register(command func(*app) *cobra.Command) { commands = append(commands, command) }
 
 // Main runs the command line and returns the exit status.
 func Main() int {
@@ -56,9 +31,9 @@ func Main() int {
 	if err != nil {
 		return streams.Report(err)
 	}
-	os.Args = append(os.Args[:1:1], args...) // report reads them too
+	os.Args = append(os.Args[:1:1], args...) // Report reads them too
 	cmd, err := root.ExecuteContextC(ctx)
-	return report(streams, cmd, err)
+	return programcmd.Report(streams, cmd, err)
 }
 
 // NewRoot builds the command tree.
@@ -71,18 +46,15 @@ func NewRoot(streams ui.Streams, st state.Dir) *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddGroup(
-		&cobra.Group{ID: groupStart, Title: "Start here:"},
-		&cobra.Group{ID: groupSandbox, Title: "Sandboxes and agents:"},
-		&cobra.Group{ID: groupSafety, Title: "What gets in and out:"},
-		&cobra.Group{ID: groupMaintain, Title: "Upkeep:"},
+		&cobra.Group{ID: command.GroupStart, Title: "Start here:"},
+		&cobra.Group{ID: command.GroupSandbox, Title: "Sandboxes and agents:"},
+		&cobra.Group{ID: command.GroupSafety, Title: "What gets in and out:"},
+		&cobra.Group{ID: command.GroupUpkeep, Title: "Upkeep:"},
 	)
 	root.SetFlagErrorFunc(usageError)
-	app := &app{Streams: streams, state: st}
-	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) { app.sweepAfterCrash(cmd) }
-	for _, command := range commands {
-		root.AddCommand(command(app))
-	}
-	allowLeadingFlags(root)
+	root.AddCommand(completionCommand(streams), selfCommand(streams), versionCommand(streams))
+	projectcmd.AddTo(root, streams, st)
+	programcmd.AddTo(root, streams, st)
 	checkUsage(root)
 	return root
 }

@@ -6,21 +6,19 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agentbox-cli/agentbox/internal/cli/command"
 	"github.com/agentbox-cli/agentbox/internal/install/release"
 	"github.com/agentbox-cli/agentbox/internal/install/selfupdate"
 	"github.com/agentbox-cli/agentbox/internal/lib/progress"
+	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
-func init() { register(selfCommand) }
-
-func selfCommand(app *app) *cobra.Command {
+func selfCommand(streams ui.Streams) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "self",
 		Short:   "Update agentbox itself",
 		Example: "  agentbox self update",
-		GroupID: groupMaintain,
-		Args:    cobra.NoArgs,
-		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		GroupID: command.GroupUpkeep,
 	}
 	cmd.AddCommand(&cobra.Command{
 		Use:               "update [VERSION]",
@@ -30,14 +28,14 @@ func selfCommand(app *app) *cobra.Command {
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: completeReleases,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return updateSelf(cmd.Context(), app, append(args, release.Latest)[0])
+			return updateSelf(cmd.Context(), streams, append(args, release.Latest)[0])
 		},
 	})
 	return cmd
 }
 
-func updateSelf(ctx context.Context, app *app, wanted string) error {
-	display := progress.New(app.Streams)
+func updateSelf(ctx context.Context, streams ui.Streams, wanted string) error {
+	display := progress.New(streams)
 	task := display.Add("self update")
 	result, err := selfupdate.Update(ctx, wanted, task)
 	task.Done()
@@ -46,9 +44,9 @@ func updateSelf(ctx context.Context, app *app, wanted string) error {
 	case err != nil:
 		return fmt.Errorf("not updated: %w", err)
 	case result.From == result.To:
-		_, err = fmt.Fprintf(app.Out, "agentbox %s is already current\n", result.To)
+		_, err = fmt.Fprintf(streams.Out, "agentbox %s is already current\n", result.To)
 	default:
-		_, err = fmt.Fprintf(app.Out, "agentbox %s -> %s\n", result.From, result.To)
+		_, err = fmt.Fprintf(streams.Out, "agentbox %s -> %s\n", result.From, result.To)
 	}
 	return err
 }
@@ -58,7 +56,7 @@ func completeReleases(cmd *cobra.Command, typed []string, _ string) ([]string, c
 	if err != nil || len(typed) > 0 {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
-	ctx, cancel := context.WithTimeout(cmd.Context(), completionTimeout)
+	ctx, cancel := context.WithTimeout(cmd.Context(), command.CompletionTimeout)
 	defer cancel()
 	versions, _ := release.Client{Impatient: true}.Versions(ctx, source) // offline, none
 	return versions, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder

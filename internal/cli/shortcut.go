@@ -1,11 +1,11 @@
 package cli
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/agentbox-cli/agentbox/internal/cli/command"
 	"github.com/agentbox-cli/agentbox/internal/config/userconfig"
 	"github.com/agentbox-cli/agentbox/internal/lib/shellwords"
 	"github.com/agentbox-cli/agentbox/internal/state"
@@ -13,7 +13,7 @@ import (
 
 // expandShortcut replaces a first argument that names one of the user's shortcuts. The result is not expanded again.
 func expandShortcut(root *cobra.Command, st state.Dir, args []string) ([]string, error) {
-	if len(args) == 0 || strings.HasPrefix(args[0], "-") || isBuiltIn(root, args[0]) {
+	if len(args) == 0 || strings.HasPrefix(args[0], "-") || command.IsBuiltIn(root, args[0]) {
 		return args, nil
 	}
 	config, err := userconfig.Load(st)
@@ -26,10 +26,4 @@ func expandShortcut(root *cobra.Command, st state.Dir, args []string) ([]string,
 	}
 	words, err := shellwords.Split(shortcut.Text)
 	return append(words, args[1:]...), err
-}
-
-func isBuiltIn(root *cobra.Command, name string) bool {
-	// Cobra adds these only when it runs.
-	late := []string{"help", cobra.ShellCompRequestCmd, cobra.ShellCompNoDescRequestCmd}
-	return slices.Contains(late, name) || slices.ContainsFunc(root.Commands(), func(cmd *cobra.Command) bool { return cmd.Name() == name || cmd.HasAlias(name) })
 }

@@ -45,9 +45,3 @@ func knownSubcommand(cmd *cobra.Command, args []string) error {
 	}
 	return fmt.Errorf("unknown command %q", args[0])
 }
-
-// acceptYes lets a script pass --yes to a command that has nothing to ask.
-func acceptYes(cmd *cobra.Command) {
-	cmd.Flags().BoolP("yes", "y", false, "has no effect, since this command asks nothing")
-	_ = cmd.Flags().MarkHidden("yes")
-}
