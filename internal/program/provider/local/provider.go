@@ -55,7 +55,13 @@ func (p *Provider) reach(ctx context.Context) (Backend, error) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.backend == nil {
-		backend, err := p.Reach(context.WithoutCancel(ctx))
+		// The back end outlives this call, which may cancel only the wait for it.
+		lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		stop := context.AfterFunc(ctx, cancel)
+		backend, err := p.Reach(lasting)
+		if !stop() && err == nil {
+			err = errors.Join(ctx.Err(), backend.Close())
+		}
 		if err != nil {
 			return nil, provider.WithCode(provider.CodeConnection, err)
 		}
