@@ -202,7 +202,15 @@ func TestEngineHoldsTheSandboxWhileAMountIsRestored(t *testing.T) {
 func TestEngineRunsAProgramsSandbox(t *testing.T) {
 	t.Parallel()
 	p := harness.New(t)
-	box := createProgramBox(p, "-T", "debian:13-slim")
+	created := p.Agentbox("sandbox", "create", "-T", "debian:13-slim", "--memory", "512")
+	box := programBox{p, created.OK()}
+	if harness.HasCgroups(t) {
+		box.do("pause").OK()
+		box.do("resume").OK()
+	} else {
+		assert.Contains(t, created.Stderr, "cannot limit the sandbox's memory")
+		box.do("pause").Fails("no cgroups")
+	}
 	sum := p.HostSh("head -c 80M /dev/urandom | tee large | cksum").OK()
 
 	box.do("upload", "large", "/tmp/large").OK()

@@ -157,7 +157,7 @@ func TestNetworkEndsWithTheSupervisor(t *testing.T) {
 	p := harness.New(t).Init().Configure(fmt.Sprintf("x-agentbox: {network: {host_ports: [%d]}}", server.Port))
 	session := p.Start("run", "--", "curl", "-sSN", server.URL+"/endless")
 	session.Expect("streaming")
-	assert.Equal(t, "true", p.Inspect("{{.Config.NetworkDisabled}}"), "the supervisor is the only way out")
+	assert.Equal(t, "none", p.Inspect("{{.HostConfig.NetworkMode}}"), "the supervisor is the only way out")
 	require.NoError(t, syscall.Kill(p.Sandboxes()[0].Supervisor, syscall.SIGKILL))
 	assert.NotZero(t, session.Wait().Status)
 	p.WaitGone()

@@ -134,7 +134,7 @@ func TestOwnDockerfileExtendsTheImageBehindACompanyProxy(t *testing.T) {
 
 	assert.Equal(t, "from tools.test", p.Run("hello").OK())
 	assert.EqualValues(t, 1, asked.Load())
-	assert.NotContains(t, strings.ToLower(harness.Docker(t, "history", "--no-trunc", image)), "_proxy")
+	assert.NotContains(t, strings.ToLower(harness.Docker(t, "history", "--no-trunc", image)), "_proxy=") // Podman lists the bare names
 }
 
 func TestSudoAndPackagesAreInstalledInTheImage(t *testing.T) {

@@ -213,7 +213,7 @@ func TestProgramSandboxFromAnImageWithNoFiles(t *testing.T) {
 
 	p.Write("note", "hello")
 	b.do("upload", "note", "/tmp").OK()
-	assert.Regexp(t, `root +5 .*/tmp/note`, b.do("files list", "/tmp").OK())
+	assert.Regexp(t, `(root|0) +5 .*/tmp/note`, b.do("files list", "/tmp").OK()) // Podman adds an account named 0
 	assert.Contains(t, b.do("process list").OK(), "/opt/agentbox/guest")
 	assert.Equal(t, "A=b", b.do("system env", "-f", "A").OK())
 	assert.Equal(t, "[]", b.do("system ports", "-j").OK())
