@@ -146,11 +146,8 @@ func failsWith(what string, err error, codes ...provider.Code) error {
 	if err == nil {
 		return fmt.Errorf("%s succeeded, and should fail with %s", what, codes[0])
 	}
-	got := provider.Classify(err).Code
-	for _, code := range codes {
-		if got == code {
-			return nil
-		}
+	if provider.Is(err, codes...) {
+		return nil
 	}
-	return fmt.Errorf("%s failed with %s, and should with %s: %w", what, got, codes[0], err)
+	return fmt.Errorf("%s failed with %s, and should with %s: %w", what, provider.Classify(err).Code, codes[0], err)
 }

@@ -55,7 +55,7 @@ func Packages(ctx context.Context, box provider.Processes, name string) ([]Packa
 			continue
 		}
 		packages, err := m.list(ctx, box)
-		if err != nil && (name != "" || provider.Classify(err).Code != provider.CodeMissing) {
+		if err != nil && (name != "" || !provider.Is(err, provider.CodeMissing)) {
 			return nil, err
 		}
 		all = append(all, packages...)

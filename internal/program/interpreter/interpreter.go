@@ -76,7 +76,7 @@ func Run(ctx context.Context, box provider.Sandbox, request Request) (Result, er
 	}
 	defer release()
 	c, err := find(ctx, box, id)
-	if err != nil && id == defaultID && provider.Classify(err).Code == provider.CodeMissing {
+	if id == defaultID && provider.Is(err, provider.CodeMissing) {
 		c, err = Context{ID: id}.start(ctx, box)
 	}
 	if err != nil {

@@ -67,7 +67,7 @@ func (c *client) connect(ctx context.Context, id string) (provider.Sandbox, erro
 		}
 	}
 	box, err := c.provider.Connect(ctx, c.defaultID)
-	if err != nil && provider.Classify(err).Code == provider.CodeNoSandbox {
+	if provider.Is(err, provider.CodeNoSandbox) {
 		// An empty one in its place, unannounced, would give wrong answers.
 		c.forget(c.defaultID)
 		err = &provider.Error{Code: provider.CodeNoSandbox, Message: "the default sandbox has ended, and its files and variables are gone", Suggestion: "call again to get a new one"}

@@ -33,7 +33,7 @@ func (c *client) killSandbox(ctx context.Context, in target) (any, error) {
 		return nil, &provider.Error{Code: provider.CodeNoSandbox, Message: "there is no default sandbox", Suggestion: "give a sandbox_id"}
 	}
 	err := c.kill(ctx, id)
-	if err != nil && (c.leases[id] == nil || provider.Classify(err).Code != provider.CodeNoSandbox) {
+	if err != nil && (c.leases[id] == nil || !provider.Is(err, provider.CodeNoSandbox)) {
 		return nil, err
 	}
 	c.forget(id)

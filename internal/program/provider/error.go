@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -122,6 +123,25 @@ func Classify(err error) *Error {
 		classified.Message, classified.Suggestion = message, next
 	}
 	return classified
+}
+
+// Is reports whether err is a failure with one of the codes.
+func Is(err error, codes ...Code) bool {
+	return err != nil && slices.Contains(codes, Classify(err).Code)
+}
+
+// Unless takes a failure with that code for success.
+func Unless(code Code, err error) error {
+	if Is(err, code) {
+		return nil
+	}
+	return err
+}
+
+// Instead replaces the next step.
+func (e *Error) Instead(suggestion string) *Error {
+	e.Suggestion = suggestion
+	return e
 }
 
 // WithCode gives a code to an error that has none of its own.

@@ -49,7 +49,5 @@ func Unsupported[Name Feature | string](what Name) *Error {
 
 // NoStdin is the error for input that a provider has no way to give to a command.
 func NoStdin() *Error {
-	refusal := Unsupported("a command's stdin")
-	refusal.Suggestion = "upload the input as a file, or add </dev/null if it is not meant for the command"
-	return refusal
+	return Unsupported("a command's stdin").Instead("upload the input as a file, or add </dev/null if it is not meant for the command")
 }

@@ -15,10 +15,10 @@ import (
 type Provider interface {
 	// Features lists what it can do.
 	Features() []Feature
+	// Create takes a request that has been Checked.
 	Create(ctx context.Context, request CreateRequest) (Sandbox, error)
 	// Connect fails with CodeNoSandbox for an id that is unknown or has ended. It does not resume.
 	Connect(ctx context.Context, id string) (Sandbox, error)
-	// List returns the newest first.
 	List(ctx context.Context) ([]Record, error)
 	// Close releases connections. The sandboxes go on.
 	Close() error

@@ -3,11 +3,17 @@ package provider
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/agentbox-cli/agentbox/internal/ui"
 )
+
+// MaxQuote is how many characters Quote keeps.
+const MaxQuote = 500
 
 // shortestSecret keeps a value such as "1" from blanking every digit.
 const shortestSecret = 4
@@ -31,9 +37,16 @@ func SecretsOf(fields []Field, options Options) (secrets Secrets) {
 // Blank replaces each secret with ***.
 func (s Secrets) Blank(text string) string {
 	for _, secret := range s {
-		text = strings.ReplaceAll(text, secret, "***")
+		if secret != "" {
+			text = strings.ReplaceAll(text, secret, "***")
+		}
 	}
 	return text
+}
+
+// Quote makes a back end's own words fit for a message. Secrets go first, since half of one would not be recognised.
+func (s Secrets) Quote(text string) string {
+	return fmt.Sprintf("%.*s", MaxQuote, ui.OneLine(strings.TrimSpace(s.Blank(text))))
 }
 
 // BlankError keeps an error's code and what it matches, but none of the text of its causes if that shows a secret.

@@ -40,7 +40,7 @@ func (e *examination) passes(name string, err error, detail string) bool {
 // Examine checks a provider step by step, up to the first failure. Its error is for an id that is unknown.
 func Examine(ctx context.Context, host provider.Host, choice Choice, handshake bool) ([]Check, error) {
 	definition, err := Find(host.State, choice.ID)
-	if err != nil && provider.Classify(err).Code == provider.CodeNoProvider {
+	if provider.Is(err, provider.CodeNoProvider) {
 		return nil, err
 	}
 	var checks examination
@@ -56,7 +56,7 @@ func Examine(ctx context.Context, host provider.Host, choice Choice, handshake b
 	var features []provider.Feature
 	var refusal error
 	if host.Options, err = Resolve(host.State, definition, choice); err == nil && handshake {
-		if features, refusal = shakeHands(ctx, definition, host); refusal != nil && blamesOptions(refusal) {
+		if features, refusal = shakeHands(ctx, definition, host); provider.Is(refusal, provider.CodeAuth, provider.CodeCredentials, provider.CodeConfig) {
 			err = refusal
 		}
 	}
@@ -64,11 +64,6 @@ func Examine(ctx context.Context, host provider.Host, choice Choice, handshake b
 		checks.passes("handshake", refusal, fmt.Sprintf("it answers, with %d features", len(features)))
 	}
 	return checks, ctx.Err()
-}
-
-func blamesOptions(err error) bool {
-	code := provider.Classify(err).Code
-	return code == provider.CodeAuth || code == provider.CodeCredentials || code == provider.CodeConfig
 }
 
 // shakeHands makes a call to a built-in, since only a plugin answers when it is opened.

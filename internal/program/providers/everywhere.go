@@ -40,9 +40,7 @@ func (s *Switchboard) ListEverywhere(ctx context.Context, warn func(id string, e
 			warn(entries[i].ID, err)
 		}
 	}
-	records := slices.Concat(lists...)
-	slices.SortStableFunc(records, func(a, b provider.Record) int { return b.Started.Compare(a.Started) })
-	return records, nil
+	return newestFirst(slices.Concat(lists...)), nil
 }
 
 func (s *Switchboard) listInTime(ctx context.Context, id string) (records []provider.Record, err error) {

@@ -1,6 +1,7 @@
 package providers
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -89,13 +90,18 @@ func (o *Opened) limit(box provider.Sandbox, err error) (provider.Sandbox, error
 	return limited{o, box}, nil
 }
 
-// List implements provider.Provider.
+// List implements provider.Provider, with the newest first.
 func (o *Opened) List(ctx context.Context) ([]provider.Record, error) {
 	records, err := ask(o, func() ([]provider.Record, error) { return o.backend.List(ctx) }, provider.FeatureLifecycle)
 	for i := range records {
 		records[i].Provider = o.ID
 	}
-	return records, err
+	return newestFirst(records), err
+}
+
+func newestFirst(records []provider.Record) []provider.Record {
+	slices.SortFunc(records, func(a, b provider.Record) int { return cmp.Or(b.Started.Compare(a.Started), cmp.Compare(a.ID, b.ID)) })
+	return records
 }
 
 // Close implements provider.Provider.

@@ -81,7 +81,7 @@ func (s *Switchboard) Usual() (string, error) {
 // Route is Open for a sandbox's id, which may start with a provider's and a colon. It returns the bare id.
 func (s *Switchboard) Route(ctx context.Context, choice Choice, id string) (*Opened, string, error) {
 	if prefix, bare, found := strings.Cut(id, ":"); found {
-		if _, err := Find(s.host.State, prefix); err == nil || provider.Classify(err).Code != provider.CodeNoProvider {
+		if _, err := Find(s.host.State, prefix); !provider.Is(err, provider.CodeNoProvider) {
 			if choice.ID != "" && choice.ID != prefix && len(choice.Options) > 0 {
 				return nil, "", &provider.Error{
 					Code: provider.CodeMismatch, Message: fmt.Sprintf("sandbox %s belongs to %s, and the options are for %s", bare, prefix, choice.ID), Suggestion: "leave the options out",

@@ -77,19 +77,12 @@ func list(c call) (any, error) {
 	return object{"sandboxes": append([]provider.Record{}, records[min(offset, len(records)):min(offset+limit, len(records))]...)}, err
 }
 
-func unlessEnded(err error) error {
-	if err != nil && provider.Classify(err).Code == provider.CodeNoSandbox {
-		return nil
-	}
-	return err
-}
-
 func kill(c call) (any, error) {
 	box, err := c.pool.Connect(c.Context(), c.PathValue("id"))
 	if err == nil {
 		err = box.Kill(c.Context())
 	}
-	return ok(unlessEnded(err))
+	return ok(provider.Unless(provider.CodeNoSandbox, err))
 }
 
 func running(c call) (any, error) {
@@ -98,7 +91,7 @@ func running(c call) (any, error) {
 	if err == nil {
 		record, err = box.Record(c.Context())
 	}
-	return object{"running": record.Status == provider.Running}, unlessEnded(err)
+	return object{"running": record.Status == provider.Running}, provider.Unless(provider.CodeNoSandbox, err)
 }
 
 func setTimeout(c call) (any, error) {

@@ -49,7 +49,7 @@ func (s signalled) Error() string { return syscall.Signal(s).String() }
 
 func (s *sandbox) Start(ctx context.Context, request wire.Exec) (provider.Process, error) {
 	if !utf8.ValidString(strings.Join(slices.Concat(request.Argv, request.Env), " ") + string(request.Dir)) {
-		return nil, unsupported("a command, variable or folder that is not UTF-8", "put it in a script, and upload that")
+		return nil, provider.Unsupported("a command, variable or folder that is not UTF-8").Instead("put it in a script, and upload that")
 	}
 	c := &command{box: s, request: request, isTerminal: wantsShell(request)}
 	c.request.Timeout = cmp.Or(request.Timeout, provider.MaxTimeout)
@@ -213,7 +213,7 @@ func (c *command) outcome(began time.Time, run func() (int, error)) (wire.Exit, 
 	switch {
 	case errors.As(err, &sig):
 		return wire.Exit{Status: bySignal + int(sig)}, nil
-	case errors.Is(err, context.DeadlineExceeded), hasCode(err, provider.CodeTimeout), overdue && refusedWith(err, rpcTimeout):
+	case errors.Is(err, context.DeadlineExceeded), provider.Is(err, provider.CodeTimeout), overdue && refusedWith(err, rpcTimeout):
 		return wire.Exit{Status: bySignal + int(syscall.SIGKILL), TimedOut: true}, nil
 	case status < 0:
 		status = bySignal - status

@@ -64,8 +64,8 @@ func (s *sandbox) readLarge(ctx context.Context, name string, size int64) (io.Re
 		if err == nil && int64(len(last)) == size {
 			return io.NopCloser(bytes.NewReader(last)), nil
 		} else if err == nil || errors.Is(err, errLongLine) {
-			err = unsupported(fmt.Sprintf("downloading %s, which at %d bytes does not fit in one message,", name, size),
-				"cut it into parts with `split -b 4m` in the sandbox, and download those")
+			err = provider.Unsupported(fmt.Sprintf("downloading %s, which at %d bytes does not fit in one message,", name, size)).
+				Instead("cut it into parts with `split -b 4m` in the sandbox, and download those")
 		}
 		return nil, err
 	}
@@ -126,7 +126,7 @@ func (s *sandbox) writeLarge(ctx context.Context, file wire.FileRequest, content
 		_ = s.Remove(tidying, part) // it is gone if all went well
 	}()
 	err := s.writePieces(ctx, part, strings.NewReader("ab"), 1)
-	if errors.Is(err, errNoAppend) || hasCode(err, provider.CodeUnsupported, provider.CodeConfig) {
+	if errors.Is(err, errNoAppend) || provider.Is(err, provider.CodeUnsupported, provider.CodeConfig) {
 		return s.writeWhole(ctx, file, content)
 	}
 	if err == nil {
@@ -164,7 +164,7 @@ func (s *sandbox) writeWhole(ctx context.Context, file wire.FileRequest, content
 	if err != nil {
 		return err
 	} else if len(whole) > maxWholeWrite {
-		return unsupported(fmt.Sprintf("uploading a file of more than %d MiB", maxWholeWrite>>20), "upload it in parts, and join them with `cat` in the sandbox")
+		return provider.Unsupported(fmt.Sprintf("uploading a file of more than %d MiB", maxWholeWrite>>20)).Instead("upload it in parts, and join them with `cat` in the sandbox")
 	}
 	return s.write(ctx, file, whole, false)
 }

@@ -40,10 +40,6 @@ func refusedWith(err error, codes ...rpcCode) bool {
 	return errors.As(err, &code) && slices.Contains(codes, code)
 }
 
-func hasCode(err error, codes ...provider.Code) bool {
-	return err != nil && slices.Contains(codes, provider.Classify(err).Code)
-}
-
 // recognised reports whether a plugin may choose that code. The others fall through to the one for its JSON-RPC code.
 func recognised(code provider.Code) bool {
 	return slices.Contains([]provider.Code{
@@ -97,11 +93,4 @@ func (v voice) translate(method string, refusal *rpcError) *provider.Error {
 // meaningOf is the error that callers of provider.Files look for.
 func meaningOf(code provider.Code) error {
 	return map[provider.Code]error{provider.CodeNoFile: fs.ErrNotExist, provider.CodeMissing: fs.ErrNotExist, provider.CodePermission: fs.ErrPermission}[code]
-}
-
-// unsupported is provider.Unsupported with a better next step.
-func unsupported(what, instead string) *provider.Error {
-	err := provider.Unsupported(what)
-	err.Suggestion = instead
-	return err
 }

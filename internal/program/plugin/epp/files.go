@@ -33,7 +33,7 @@ func (e entry) at(path string) wire.Entry {
 
 func (s *sandbox) fileCall(ctx context.Context, method, path string, in params, result any) error {
 	if !utf8.ValidString(path) {
-		return unsupported(fmt.Sprintf("the path %q, which is not UTF-8,", path), "rename the file")
+		return provider.Unsupported(fmt.Sprintf("the path %q, which is not UTF-8,", path)).Instead("rename the file")
 	}
 	in["path"] = cmp.Or(path, ".")
 	return s.call(ctx, provider.FeatureFiles, method, in, result)
@@ -100,7 +100,7 @@ func (s *sandbox) refuseFolder(ctx context.Context, op, target string) error {
 
 func (s *sandbox) Move(ctx context.Context, file wire.FileRequest) (wire.Entry, error) {
 	if !utf8.ValidString(file.Path + " " + file.To) {
-		return wire.Entry{}, unsupported("a path that is not UTF-8", "rename the file with a command")
+		return wire.Entry{}, provider.Unsupported("a path that is not UTF-8").Instead("rename the file with a command")
 	}
 	// A plugin that removes the destination first would lose a file that is moved onto itself.
 	if path.Clean(file.Path) != path.Clean(file.To) {

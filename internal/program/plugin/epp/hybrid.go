@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
+	"github.com/agentbox-cli/agentbox/internal/program/provider/basic"
 	"github.com/agentbox-cli/agentbox/internal/program/provider/envd"
 )
 
@@ -20,7 +21,7 @@ type direct interface {
 }
 
 func (s *sandbox) hybrid() (provider.Sandbox, error) {
-	if !isWebAddress(s.attached.envd()) {
+	if !basic.IsWebAddress(s.attached.envd()) {
 		s.end()
 		return nil, s.client.violation("described a sandbox whose envd_url is no http or https address")
 	}

@@ -73,7 +73,7 @@ func (c *command) runOnInput() (int, error) {
 	in["stdin"] = sample
 	echo, err := c.box.run(c.life, in, allowed)
 	if err == nil && !strings.HasPrefix(string(echo.Stdout), sample) ||
-		hasCode(err, provider.CodeUnsupported, provider.CodeNoAnswer, provider.CodeTimeout) || refusedWith(err, rpcNoMethod, rpcBadValue) {
+		provider.Is(err, provider.CodeUnsupported, provider.CodeNoAnswer, provider.CodeTimeout) || refusedWith(err, rpcNoMethod, rpcBadValue) {
 		return 0, provider.NoStdin()
 	} else if err != nil {
 		return 0, err
@@ -84,7 +84,7 @@ func (c *command) runOnInput() (int, error) {
 	case <-c.life.Done():
 		return 0, c.life.Err()
 	case <-time.After(c.request.Timeout):
-		return 0, unsupported("input that does not end", uploadInstead)
+		return 0, provider.Unsupported("input that does not end").Instead(uploadInstead)
 	}
 }
 
@@ -104,7 +104,7 @@ func (c *command) fill(data io.Reader) (err error) {
 		return nil
 	case <-c.pipe.tooLate:
 		if len(first) > 0 {
-			return unsupported("input that comes after the command has started", "save the input in a file first, and redirect from that")
+			return provider.Unsupported("input that comes after the command has started").Instead("save the input in a file first, and redirect from that")
 		}
 	}
 	if len(first) == 0 {
@@ -121,7 +121,7 @@ func (c *command) fill(data io.Reader) (err error) {
 func readText(data io.Reader) ([]byte, error) {
 	whole, err := io.ReadAll(io.LimitReader(data, maxInput+1))
 	if err == nil && (len(whole) > maxInput || !utf8.Valid(whole)) {
-		err = unsupported(fmt.Sprintf("input that is not text of at most %d MiB", maxInput>>20), uploadInstead)
+		err = provider.Unsupported(fmt.Sprintf("input that is not text of at most %d MiB", maxInput>>20)).Instead(uploadInstead)
 	}
 	return whole, err
 }
@@ -144,7 +144,7 @@ func (s *sandbox) Input(ctx context.Context, request wire.Input, data io.Reader)
 
 func (s *sandbox) sendText(ctx context.Context, request wire.Input, data io.Reader) error {
 	if !request.KeepOpen {
-		return unsupported("closing a running command's stdin", uploadInstead)
+		return provider.Unsupported("closing a running command's stdin").Instead(uploadInstead)
 	}
 	whole, err := readText(data)
 	if err != nil {

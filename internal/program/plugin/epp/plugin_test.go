@@ -32,7 +32,7 @@ func TestAPluginGetsItsOptionsInTheHandshakeAndAScrubbedEnvironment(t *testing.T
 	assert.NotContains(t, f.file("env"), secret)
 
 	assert.Equal(t, []provider.Feature{provider.FeatureLifecycle}, opened.Features())
-	box, err := opened.Create(t.Context(), provider.CreateRequest{MemoryMB: 512})
+	box, err := opened.Create(t.Context(), provider.CreateRequest{Template: provider.DefaultTemplate, Timeout: provider.DefaultTimeout, MemoryMB: 512})
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"template":"base","timeout":300,"metadata":{},"envs":{},"cpu":null,"memory":512,"disk":null,"gpu":null,"request_timeout":null,
 		"options":{"size":3,"fast":true}}`, f.sent("sandbox.create")[0])

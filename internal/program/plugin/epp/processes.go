@@ -101,7 +101,7 @@ func (c *command) remoteCall(ctx context.Context, method string, in params) erro
 }
 
 func aboutProcess(err error) error {
-	if hasCode(err, provider.CodeMissing) {
+	if provider.Is(err, provider.CodeMissing) {
 		return wire.ErrNoProcess
 	}
 	return err

@@ -3,7 +3,6 @@ package epp
 import (
 	"context"
 	"maps"
-	"net/url"
 	"slices"
 	"sync"
 	"time"
@@ -52,7 +51,7 @@ func (s *sandbox) call(ctx context.Context, feature provider.Feature, method str
 
 // noted ends the connection if an error says that the sandbox is gone.
 func (s *sandbox) noted(err error) error {
-	if hasCode(err, provider.CodeNoSandbox) {
+	if provider.Is(err, provider.CodeNoSandbox) {
 		s.invalidate()
 	}
 	return err
@@ -77,9 +76,6 @@ func (s *sandbox) Record(ctx context.Context) (provider.Record, error) {
 }
 
 func (s *sandbox) SetTimeout(ctx context.Context, timeout time.Duration) error {
-	if err := provider.CheckTimeout(timeout); err != nil {
-		return err
-	}
 	return s.change(ctx, provider.FeatureTimeout, "sandbox.set_timeout", params{"timeout": seconds(timeout)})
 }
 
@@ -114,16 +110,11 @@ func (s *sandbox) PortURL(ctx context.Context, port uint16) (string, error) {
 	if err := s.call(ctx, provider.FeaturePortURL, "ports.url", params{"port": port}, &reply); err != nil {
 		return "", err
 	}
-	if !isWebAddress(reply.URL) {
+	if !basic.IsWebAddress(reply.URL) {
 		return "", s.client.violation("gave a reply to ports.url with no http or https address")
 	}
 	if len(reply.Headers) > 0 {
 		s.client.notice("says that the address also needs headers, whose values agentbox does not show: %s", ui.List(slices.Sorted(maps.Keys(reply.Headers)), 5))
 	}
 	return reply.URL, nil
-}
-
-func isWebAddress(text string) bool {
-	address, err := url.Parse(text)
-	return err == nil && address.Host != "" && (address.Scheme == "http" || address.Scheme == "https") && ui.OneLine(text) == text
 }

@@ -15,17 +15,18 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
-func TestRecordsAreReadLenientlyAndListedNewestFirst(t *testing.T) {
+func TestRecordsAreReadLeniently(t *testing.T) {
 	t.Parallel()
 	records, err := newFake(t, script{"sandbox.list": {`result {"next":null,"sandboxes":[` +
 		`{"sandbox_id":7,"status":"odd","metadata":{"n":1},"created_at":"2030-01-02T03:04:05.5","expires_at":null},` +
 		`{"sandbox_id":"b","status":"paused","created_at":"2030-01-02T05:04:06+02:00"}]}`}}).open().List(t.Context())
 	require.NoError(t, err)
 	require.Len(t, records, 2)
-	assert.Equal(t, provider.Paused, records[0].Status)
+	assert.Equal(t, provider.Paused, records[1].Status)
+	assert.Equal(t, time.Date(2030, 1, 2, 3, 4, 6, 0, time.UTC), records[1].Started.UTC())
 	assert.Equal(t, provider.Record{
 		ID: "7", Status: provider.Running, Metadata: map[string]string{"n": "1"}, Started: time.Date(2030, 1, 2, 3, 4, 5, 5e8, time.UTC),
-	}, records[1])
+	}, records[0])
 }
 
 func TestBadListingsAreRefused(t *testing.T) {

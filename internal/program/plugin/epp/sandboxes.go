@@ -83,12 +83,8 @@ func (c *client) describe(ctx context.Context, method string, in params) (r reco
 }
 
 func (c *client) Create(ctx context.Context, request provider.CreateRequest) (provider.Sandbox, error) {
-	request, err := request.Checked()
-	if err != nil {
-		return nil, err
-	}
 	if request.Offline {
-		return nil, unsupported("a sandbox with no network", "use a built-in provider, since EPP has no way to ask a plugin for that")
+		return nil, provider.Unsupported("a sandbox with no network").Instead("use a built-in provider, since EPP has no way to ask a plugin for that")
 	}
 	in := params{
 		"template": request.Template, "timeout": seconds(request.Timeout), "metadata": object(request.Metadata), "envs": object(request.Env),
@@ -148,7 +144,7 @@ func (c *client) find(ctx context.Context, id string) (record, error) {
 
 // aboutSandbox reads "not found" as being about the sandbox.
 func aboutSandbox(id string, err error) error {
-	if hasCode(err, provider.CodeMissing) {
+	if provider.Is(err, provider.CodeMissing) {
 		return provider.NoSandbox(id)
 	}
 	return err
@@ -156,7 +152,7 @@ func aboutSandbox(id string, err error) error {
 
 func (c *client) kill(ctx context.Context, id string) error {
 	err := c.call(ctx, provider.FeatureLifecycle, "sandbox.kill", params{"sandbox_id": id}, nil)
-	if refusedWith(err, rpcNotFound) || hasCode(err, provider.CodeNoSandbox) {
+	if refusedWith(err, rpcNotFound) || provider.Is(err, provider.CodeNoSandbox) {
 		return nil
 	}
 	return err
@@ -185,7 +181,6 @@ func (c *client) List(ctx context.Context) ([]provider.Record, error) {
 			records, size = append(records, r.public()), size+r.size()
 		}
 		if page.Next == "" {
-			slices.SortStableFunc(records, func(a, b provider.Record) int { return b.Started.Compare(a.Started) })
 			return records, nil
 		}
 		in["cursor"] = page.Next

@@ -26,7 +26,7 @@ func sizeParams(size wire.Size) params {
 
 func (c *command) openTerminal(ctx context.Context) error {
 	if c.request.User != "" || len(c.request.Dir) > 0 {
-		return unsupported("choosing a terminal's user or folder", "leave them out, and use su or cd in the terminal")
+		return provider.Unsupported("choosing a terminal's user or folder").Instead("leave them out, and use su or cd in the terminal")
 	}
 	return c.open(ctx, provider.FeatureTerminal, request{method: "pty.open", params: c.box.with(sizeParams(c.request.Terminal.Size))})
 }

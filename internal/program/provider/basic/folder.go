@@ -31,11 +31,6 @@ const (
 // Lister lists one folder, whatever the request's Depth.
 type Lister func(context.Context, wire.FileRequest) ([]wire.Entry, error)
 
-// Linker is a provider.Files that can make a symbolic link. Without it, Unpack refuses links.
-type Linker interface {
-	Link(ctx context.Context, link wire.FileRequest, target string) error
-}
-
 // List is provider.Files.List for a back end that lists only one level.
 func List(ctx context.Context, list Lister, dir wire.FileRequest) ([]wire.Entry, error) {
 	entries := []wire.Entry{}
@@ -142,16 +137,11 @@ func unpackEntry(ctx context.Context, files provider.Files, writing *errgroup.Gr
 		return fmt.Errorf("%q leaves the archive; pack it with relative paths", header.Name)
 	}
 	file := wire.FileRequest{Path: path.Join(dir.Path, header.Name), User: dir.User, Mode: header.FileInfo().Mode().Perm()}
-	linker, canLink := files.(Linker)
 	switch {
 	case header.Typeflag == tar.TypeDir:
 		return makeDir(ctx, files, file)
-	case header.Typeflag == tar.TypeSymlink && canLink:
-		return linker.Link(ctx, file, header.Linkname)
 	case header.Typeflag != tar.TypeReg:
-		refusal := provider.Unsupported(fmt.Sprintf("uploading a link, such as %q,", header.Name))
-		refusal.Suggestion = "upload an archive, and unpack it with a command"
-		return refusal
+		return provider.Unsupported(fmt.Sprintf("uploading a link, such as %q,", header.Name)).Instead("upload an archive, and unpack it with a command")
 	case header.Size > smallFile:
 		_, err := files.WriteFile(ctx, file, content)
 		return err

@@ -95,7 +95,7 @@ func TestCreateIsRepeatedOnlyWhereItCannotHaveHappened(t *testing.T) {
 
 func TestTheOlderRouteIsAskedForASecuredSandbox(t *testing.T) {
 	p, asked := scripted(t, Definition(), answer{status: 404}, answer{status: 201, body: aBox})
-	_, err := p.Create(t.Context(), provider.CreateRequest{Timeout: 1500 * time.Millisecond, Offline: true})
+	_, err := p.Create(t.Context(), provider.CreateRequest{Template: "base", Timeout: 1500 * time.Millisecond, Offline: true})
 	require.NoError(t, err)
 	assert.Equal(t, `POST /sandboxes {"templateID":"base","timeout":2,"metadata":{"managed-by":"agentbox"},"allow_internet_access":false,"secure":true}`, asked()[1])
 }
@@ -104,10 +104,10 @@ func TestWhatAServiceMightIgnoreIsRefusedUnsent(t *testing.T) {
 	p, asked := scripted(t, AlicloudContainer(), answer{status: 201, body: aBox})
 	for _, request := range []provider.CreateRequest{{Offline: true}, {CPUs: 1}, {MemoryMB: 512}} {
 		_, err := p.Create(t.Context(), request)
-		assert.True(t, is(provider.CodeUnsupported, err), err)
+		assert.True(t, provider.Is(err, provider.CodeUnsupported), err)
 	}
 	_, err := p.Connect(t.Context(), "../templates")
-	assert.True(t, is(provider.CodeNoSandbox, err), err)
+	assert.True(t, provider.Is(err, provider.CodeNoSandbox), err)
 	assert.Empty(t, asked())
 }
 
@@ -119,7 +119,7 @@ func TestListFollowsPagesThroughAFailure(t *testing.T) {
 	records, err := p.List(t.Context())
 	require.NoError(t, err)
 	require.Len(t, records, 2)
-	assert.Equal(t, []any{"new", provider.Paused, "old", provider.Running}, []any{records[0].ID, records[0].Status, records[1].ID, records[1].Status})
+	assert.Equal(t, []any{"old", provider.Running, "new", provider.Paused}, []any{records[0].ID, records[0].Status, records[1].ID, records[1].Status})
 	assert.Equal(t, "GET /v2/sandboxes?limit=100&nextToken=a%2Bb%3D", asked()[2])
 
 	p, _ = scripted(t, Definition(), answer{200, "[]", "X-Next-Token: same"})
@@ -143,7 +143,7 @@ func TestASandboxThatIsGoneEndsItsConnection(t *testing.T) {
 	box, err := p.Connect(t.Context(), "abc")
 	require.NoError(t, err)
 	_, err = box.Processes(t.Context())
-	require.True(t, is(provider.CodeNoSandbox, err), err)
+	require.True(t, provider.Is(err, provider.CodeNoSandbox), err)
 	<-box.Done()
 	assert.NoError(t, box.Kill(t.Context()))
 }

@@ -42,11 +42,9 @@ func (s *sandbox) Close() error {
 	return nil
 }
 
-func is(code provider.Code, err error) bool { return err != nil && provider.Classify(err).Code == code }
-
 func (s *sandbox) Record(ctx context.Context) (provider.Record, error) {
 	detail, err := s.service.detail(ctx, s.ID())
-	if is(provider.CodeNoSandbox, err) {
+	if provider.Is(err, provider.CodeNoSandbox) {
 		s.end()
 	}
 	return recordOf(detail), err
@@ -56,7 +54,7 @@ func (s *sandbox) Record(ctx context.Context) (provider.Record, error) {
 func (s *sandbox) diagnose(ctx context.Context) error {
 	record, err := s.Record(ctx)
 	switch {
-	case is(provider.CodeNoSandbox, err):
+	case provider.Is(err, provider.CodeNoSandbox):
 		return err
 	case err == nil && record.Status == provider.Paused:
 		return provider.PausedSandbox(s.service.id + ":" + s.ID())
@@ -69,24 +67,14 @@ func (s *sandbox) post(ctx context.Context, message any, routes ...string) error
 	return err
 }
 
-func unless(code provider.Code, err error) error {
-	if is(code, err) {
-		return nil
-	}
-	return err
-}
-
 func inSeconds(timeout time.Duration) e2bwire.Timeout {
 	return e2bwire.Timeout{Seconds: math.Ceil(timeout.Seconds())}
 }
 
 // SetTimeout asks why it failed, since E2B says 404 of a paused sandbox too.
 func (s *sandbox) SetTimeout(ctx context.Context, timeout time.Duration) error {
-	if err := provider.CheckTimeout(timeout); err != nil {
-		return err
-	}
 	err := s.post(ctx, inSeconds(timeout), "/sandboxes/{id}/timeout")
-	if is(provider.CodeNoSandbox, err) {
+	if provider.Is(err, provider.CodeNoSandbox) {
 		return cmp.Or(s.diagnose(ctx), err)
 	}
 	return err
@@ -94,7 +82,7 @@ func (s *sandbox) SetTimeout(ctx context.Context, timeout time.Duration) error {
 
 // Pause succeeds for a sandbox that is paused already.
 func (s *sandbox) Pause(ctx context.Context) error {
-	return unless(provider.CodeConflict, s.post(ctx, e2bwire.Empty{}, "/sandboxes/{id}/pause"))
+	return provider.Unless(provider.CodeConflict, s.post(ctx, e2bwire.Empty{}, "/sandboxes/{id}/pause"))
 }
 
 // Resume gives the sandbox the time that it had left, or the default if that is more. The API's own default may be 15 seconds.
@@ -104,7 +92,7 @@ func (s *sandbox) Resume(ctx context.Context) error {
 		return err
 	}
 	timeout := min(max(time.Until(record.Ends), provider.DefaultTimeout), provider.MaxTimeout)
-	if err = s.post(ctx, inSeconds(timeout), s.service.resume...); is(provider.CodeConflict, err) {
+	if err = s.post(ctx, inSeconds(timeout), s.service.resume...); provider.Is(err, provider.CodeConflict) {
 		return s.diagnose(ctx) // another caller may have been quicker
 	}
 	return err
@@ -112,7 +100,7 @@ func (s *sandbox) Resume(ctx context.Context) error {
 
 func (s *sandbox) Kill(ctx context.Context) error {
 	_, err := s.service.do(ctx, call{method: http.MethodDelete, routes: []string{"/sandboxes/{id}"}, id: s.ID()})
-	if err = unless(provider.CodeNoSandbox, err); err == nil {
+	if err = provider.Unless(provider.CodeNoSandbox, err); err == nil {
 		s.end()
 	}
 	return err
@@ -126,7 +114,7 @@ func (s *sandbox) PortURL(_ context.Context, port uint16) (string, error) {
 func (s *sandbox) Usage(ctx context.Context) (wire.Usage, error) {
 	var samples []e2bwire.Metric
 	_, err := s.service.do(ctx, call{method: http.MethodGet, routes: []string{"/sandboxes/{id}/metrics"}, id: s.ID(), reply: &samples})
-	if is(provider.CodeNoSandbox, err) {
+	if provider.Is(err, provider.CodeNoSandbox) {
 		err = cmp.Or(s.diagnose(ctx), error(provider.Unsupported("measuring a sandbox")))
 	}
 	if err != nil || len(samples) == 0 {

@@ -9,7 +9,6 @@ import (
 	"math"
 	"net/http"
 	"net/url"
-	"slices"
 
 	"github.com/agentbox-cli/agentbox/internal/program/e2bwire"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
@@ -42,14 +41,10 @@ func (p *service) Close() error {
 }
 
 func (p *service) Create(ctx context.Context, request provider.CreateRequest) (provider.Sandbox, error) {
-	request, err := request.Checked()
+	var err error
 	switch {
-	case err != nil:
-		return nil, err
 	case request.CPUs > 0 || request.MemoryMB > 0:
-		refusal := provider.Unsupported("a CPU or memory limit for one sandbox")
-		refusal.Suggestion = "leave it out, and choose a template of that size"
-		return nil, refusal
+		return nil, provider.Unsupported("a CPU or memory limit for one sandbox").Instead("leave it out, and choose a template of that size")
 	case request.Offline && !p.canGoOffline:
 		return nil, provider.Unsupported("a sandbox without network")
 	}
@@ -64,7 +59,7 @@ func (p *service) Create(ctx context.Context, request provider.CreateRequest) (p
 	if _, err := p.do(ctx, call{method: http.MethodPost, routes: p.create, message: message, reply: &made, creates: true}); err != nil {
 		return nil, err
 	}
-	if !isID(made.SandboxID) {
+	if !basic.IsID(made.SandboxID) {
 		return nil, p.unreachable(ctx, errors.New("its reply has no usable sandbox id"))
 	}
 	return p.sandbox(made), nil
@@ -80,7 +75,7 @@ func (p *service) Connect(ctx context.Context, id string) (provider.Sandbox, err
 }
 
 func (p *service) detail(ctx context.Context, id string) (detail e2bwire.Sandbox, err error) {
-	if !isID(id) {
+	if !basic.IsID(id) {
 		return detail, provider.NoSandbox(id)
 	}
 	_, err = p.do(ctx, call{method: http.MethodGet, routes: []string{"/sandboxes/{id}"}, id: id, reply: &detail})
@@ -109,13 +104,12 @@ func (p *service) List(ctx context.Context) ([]provider.Record, error) {
 			return nil, err
 		}
 		for _, box := range listed {
-			if isID(box.SandboxID) && box.Metadata[basic.MarkKey] == basic.MarkValue {
+			if basic.IsID(box.SandboxID) && box.Metadata[basic.MarkKey] == basic.MarkValue {
 				records = append(records, recordOf(box))
 			}
 		}
 		next := header.Get(e2bwire.HeaderNextToken)
 		if next == "" {
-			slices.SortStableFunc(records, func(a, b provider.Record) int { return b.Started.Compare(a.Started) })
 			return records, nil
 		}
 		if next == query.Get("nextToken") || len(records) > maxListed {

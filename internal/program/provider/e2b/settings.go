@@ -48,11 +48,6 @@ func (s settings) envdAddress(box e2bwire.Sandbox) string {
 	return cmp.Or(s.envdURL, s.portURL(box, e2bwire.EnvdPort))
 }
 
-// isID reports whether an id is safe in a host's name and in a path.
-func isID(id string) bool {
-	return id != "" && len(id) <= 128 && strings.Trim(id, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_") == ""
-}
-
 // isHost accepts a name or an address, with or without a port.
 func isHost(text string) bool {
 	parsed, err := url.Parse("http://" + text)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/program/e2bwire"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
+	"github.com/agentbox-cli/agentbox/internal/program/provider/basic"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
@@ -170,4 +171,20 @@ func (c *Client) Watch(ctx context.Context, dir wire.FileRequest) (func() (wire.
 			}
 		}
 	}, nil
+}
+
+// Pack implements provider.Files.
+func (c *Client) Pack(ctx context.Context, dir wire.FileRequest) (io.ReadCloser, error) {
+	return c.archiver().Pack(ctx, dir)
+}
+
+// Unpack implements provider.Files.
+func (c *Client) Unpack(ctx context.Context, dir wire.FileRequest, archive io.Reader) error {
+	return c.archiver().Unpack(ctx, dir, archive)
+}
+
+func (c *Client) archiver() basic.Archiver {
+	return basic.Archiver{Files: c, Script: func(ctx context.Context, user, script string, args ...string) error {
+		return c.script(ctx, user, 0, script, args...)
+	}}
 }

@@ -14,15 +14,14 @@ import (
 	"time"
 
 	"github.com/agentbox-cli/agentbox/internal/program/e2bwire"
-	"github.com/agentbox-cli/agentbox/internal/ui"
+	"github.com/agentbox-cli/agentbox/internal/program/provider"
 )
 
 // This file is what the calls to envd share with those to the REST API.
 
 const (
 	// maxReply is enough for a list of about 200,000 files.
-	maxReply   = 64 << 20
-	maxMessage = 500
+	maxReply = 64 << 20
 )
 
 // ErrSilent is the cause with which to end a call that gets no answer.
@@ -85,18 +84,8 @@ func ReadRefusal(reply *http.Response) Refusal {
 		body.Message = "a redirect, which is not followed"
 	}
 	code, _ := body.Code.(string)
-	message := printable(body.Message, reply.Request.Header.Get(e2bwire.HeaderAPIKey), reply.Request.Header.Get(e2bwire.HeaderAccessToken))
+	message := provider.Secrets{reply.Request.Header.Get(e2bwire.HeaderAPIKey), reply.Request.Header.Get(e2bwire.HeaderAccessToken)}.Quote(body.Message)
 	return Refusal{Status: reply.StatusCode, Code: e2bwire.Code(code), Message: cmp.Or(message, fmt.Sprint("HTTP status ", reply.StatusCode))}
-}
-
-// printable blanks secrets before it shortens, which could leave a part of one.
-func printable(message string, secrets ...string) string {
-	for _, secret := range secrets {
-		if secret != "" {
-			message = strings.ReplaceAll(message, secret, "***")
-		}
-	}
-	return fmt.Sprintf("%.*s", maxMessage, ui.OneLine(strings.TrimSpace(message)))
 }
 
 // Reason is why a request failed, without its URL.
@@ -104,5 +93,5 @@ func Reason(err error) string {
 	if failed := new(url.Error); errors.As(err, &failed) {
 		err = failed.Err
 	}
-	return printable(err.Error())
+	return provider.Secrets{}.Quote(err.Error())
 }

@@ -12,11 +12,11 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/program/e2bwire"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
+	"github.com/agentbox-cli/agentbox/internal/program/provider/basic"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
 const (
-	killedStatus = 128 + 9
 	// killTimeout is how long a caller that leaves waits for its process to be killed.
 	killTimeout = 10 * time.Second
 )
@@ -71,7 +71,7 @@ func (p *process) Wait(output provider.Output) (wire.Exit, error) {
 		}
 		switch end := message.Event.End; {
 		case err != nil && (p.late.Load() || p.timeout > 0 && errors.Is(err, context.DeadlineExceeded)):
-			return wire.Exit{Status: killedStatus, TimedOut: true}, nil
+			return wire.Exit{Status: basic.KilledStatus, TimedOut: true}, nil
 		case err != nil:
 			return wire.Exit{}, err
 		case end != nil:

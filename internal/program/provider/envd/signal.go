@@ -80,10 +80,10 @@ func (c *Client) script(ctx context.Context, user string, timeout time.Duration,
 		return err
 	}
 	defer context.AfterFunc(ctx, p.HangUp)()
-	output := &operate.Head{Limit: maxMessage}
+	output := &operate.Head{Limit: provider.MaxQuote}
 	exit, err := p.Wait(provider.Output{Stdout: output, Stderr: output})
 	if err == nil && exit.Status != 0 {
-		return &scriptError{status: exit.Status, stderr: printable(string(output.Data))}
+		return &scriptError{status: exit.Status, stderr: provider.Secrets{}.Quote(string(output.Data))}
 	}
 	return err
 }

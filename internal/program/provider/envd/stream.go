@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/agentbox-cli/agentbox/internal/program/e2bwire"
+	"github.com/agentbox-cli/agentbox/internal/program/provider"
 )
 
 // maxSilence is two of the longest pauses between envd's keepalives.
@@ -81,7 +82,7 @@ func (s stream) next(message any) error {
 	case err != nil:
 		return s.client.unreachable(s.ctx, err)
 	case end.Error != nil:
-		return s.client.refused(s.ctx, s.path, Refusal{Code: end.Error.Code, Message: printable(end.Error.Message, s.client.options.Token)})
+		return s.client.refused(s.ctx, s.path, Refusal{Code: end.Error.Code, Message: provider.Secrets{s.client.options.Token}.Quote(end.Error.Message)})
 	case last:
 		return s.client.unreachable(s.ctx, errors.New("it ended the stream early"))
 	}

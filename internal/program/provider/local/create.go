@@ -27,10 +27,6 @@ type handOver struct {
 
 // Create implements provider.Provider. The supervisor starts first, so that its start overlaps the back end's work.
 func (p *Provider) Create(ctx context.Context, request provider.CreateRequest) (provider.Sandbox, error) {
-	request, err := request.Checked()
-	if err != nil {
-		return nil, err
-	}
 	box, err := p.newSupervisor(supervised.NewID())
 	if err != nil {
 		return nil, provider.WithCode(provider.CodeCreate, err)

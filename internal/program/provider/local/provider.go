@@ -173,7 +173,6 @@ func (p *Provider) List(ctx context.Context) ([]provider.Record, error) {
 	}
 	asking.Wait()
 	records = slices.DeleteFunc(records, func(record provider.Record) bool { return record.ID == "" })
-	slices.SortFunc(records, func(a, b provider.Record) int { return b.Started.Compare(a.Started) })
 	return records, ctx.Err()
 }
 

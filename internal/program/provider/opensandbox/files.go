@@ -2,7 +2,6 @@ package opensandbox
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -15,15 +14,14 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/program/operate"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
+	"github.com/agentbox-cli/agentbox/internal/program/provider/basic"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
 // withFile refuses a $, since execd would expand it as a variable, and has no way to quote one.
 func (b *sandbox) withFile(ctx context.Context, file wire.FileRequest, use func(*execd) error) error {
 	if strings.Contains(file.Path+file.To, "$") {
-		refusal := provider.Unsupported("a path with $ in it")
-		refusal.Suggestion = "copy the folder around it, or use a command"
-		return refusal
+		return provider.Unsupported("a path with $ in it").Instead("copy the folder around it, or use a command")
 	}
 	if err := checkUser(file.User); err != nil {
 		return err
@@ -62,7 +60,7 @@ func (b *sandbox) fileError(err error) error {
 		return nil
 	}
 	known := provider.Classify(cause)
-	known.Message = b.server.quoted(said)
+	known.Message = b.server.secrets.Quote(said)
 	return known
 }
 
@@ -83,7 +81,7 @@ func (b *sandbox) Stat(ctx context.Context, file wire.FileRequest) (entry wire.E
 	})
 	if err == nil && entry.Mode.Type() == fs.ModeSymlink {
 		var target []byte
-		target, err = b.script(ctx, "", `readlink -- "$0"`, entry.Path)
+		target, err = b.script(ctx, `readlink -- "$1"`, entry.Path)
 		entry.LinkTarget = strings.TrimSuffix(string(target), "\n")
 	}
 	return entry, err
@@ -135,8 +133,8 @@ func (b *sandbox) upload(ctx context.Context, file wire.FileRequest, content io.
 
 // stage uploads a private file, which the command that reads it must remove.
 func (b *sandbox) stage(ctx context.Context, content io.Reader) (path string, err error) {
-	path = "/tmp/.agentbox-" + rand.Text()
-	return path, b.upload(ctx, wire.FileRequest{Path: path, Mode: 0o600}, content)
+	file := basic.Scratch("")
+	return file.Path, b.upload(ctx, file, content)
 }
 
 func (b *sandbox) MakeDir(ctx context.Context, dir wire.FileRequest) (wire.Entry, error) {
@@ -167,47 +165,29 @@ func (b *sandbox) Remove(ctx context.Context, file wire.FileRequest) error {
 	return b.withFile(ctx, file, func(daemon *execd) error { return daemon.DeleteDirectory(ctx, file.Path) })
 }
 
-// Pack and Unpack use the image's tar, since execd's calls know neither links nor times.
 func (b *sandbox) Pack(ctx context.Context, dir wire.FileRequest) (io.ReadCloser, error) {
-	if _, err := b.Stat(ctx, dir); err != nil {
-		return nil, err
-	}
-	process, err := b.Start(ctx, wire.Exec{Argv: []string{"env", "-u", "TAR_OPTIONS", "tar", "-cf", "-", "."}, Dir: []byte(dir.Path), NoInput: true})
-	if err != nil {
-		return nil, err
-	}
-	reader, writer := io.Pipe()
-	go func() {
-		stderr := &operate.Head{Limit: maxMessage}
-		exit, err := process.Wait(provider.Output{Stdout: writer, Stderr: stderr})
-		_ = writer.CloseWithError(b.failure(exit, stderr.Data, err))
-	}()
-	return reader, nil
+	return b.archiver().Pack(ctx, dir)
 }
 
 func (b *sandbox) Unpack(ctx context.Context, dir wire.FileRequest, archive io.Reader) error {
-	if err := b.withFile(ctx, dir, func(daemon *execd) error { return daemon.CreateDirectory(ctx, dir.Path, 755) }); err != nil {
-		return err
-	}
-	staged, err := b.stage(ctx, archive)
-	if err == nil {
-		_, err = b.script(ctx, dir.Path, `trap 'rm -f "$0"' EXIT; tar -xof "$0"`, staged)
-	}
-	return err
+	return b.archiver().Unpack(ctx, dir, archive)
 }
 
-// script returns the stdout of a script that succeeds. The argument is its $0.
-func (b *sandbox) script(ctx context.Context, dir, script, argument string) ([]byte, error) {
-	result, err := operate.Run(ctx, b, wire.Exec{Argv: []string{"sh", "-c", script, argument}, Dir: []byte(dir), Timeout: slowPatience}, nil)
-	return result.Stdout, b.failure(result.Exit, result.Stderr, err)
+func (b *sandbox) archiver() basic.Archiver {
+	return basic.Archiver{Files: b, Script: func(ctx context.Context, _, script string, args ...string) error {
+		_, err := b.script(ctx, script, args...)
+		return err
+	}}
 }
 
-func (b *sandbox) failure(exit wire.Exit, stderr []byte, err error) error {
-	if err != nil || exit.Status == 0 {
-		return err
+// script returns the stdout of a script that succeeds.
+func (b *sandbox) script(ctx context.Context, script string, args ...string) ([]byte, error) {
+	result, err := operate.Run(ctx, b, wire.Exec{Argv: append([]string{"sh", "-c", script, "sh"}, args...), Timeout: slowPatience}, nil)
+	if err != nil || result.Exit.Status == 0 {
+		return result.Stdout, err
 	}
-	return &provider.Error{
-		Code: provider.CodeFile, Message: fmt.Sprintf("a command in the sandbox ended with status %d: %s", exit.Status, b.server.quoted(string(stderr))),
-		Suggestion: "check the path, and that the image has tar",
+	return nil, &provider.Error{
+		Code: provider.CodeFile, Suggestion: "check the path, and that the image has tar",
+		Message: fmt.Sprintf("a command in the sandbox ended with status %d: %s", result.Exit.Status, b.server.secrets.Quote(string(result.Stderr))),
 	}
 }

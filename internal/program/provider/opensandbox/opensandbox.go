@@ -52,10 +52,7 @@ func features() []provider.Feature {
 func (*server) Features() []provider.Feature { return features() }
 
 func (s *server) Create(ctx context.Context, request provider.CreateRequest) (provider.Sandbox, error) {
-	request, err := request.Checked()
-	if err != nil {
-		return nil, err
-	}
+	var err error
 	if request.Metadata, err = basic.Marked(request.Metadata); err != nil {
 		return nil, err
 	}
@@ -63,7 +60,7 @@ func (s *server) Create(ctx context.Context, request provider.CreateRequest) (pr
 	if err != nil {
 		return nil, provider.WithCode(provider.CodeCreate, s.explain(err))
 	}
-	if !isID(created.ID) {
+	if !basic.IsID(created.ID) {
 		return nil, s.odd("an id that is none")
 	}
 	box := s.sandbox(created.ID)
@@ -97,7 +94,7 @@ func (s *server) order(request provider.CreateRequest) sdk.CreateSandboxRequest 
 }
 
 func (s *server) Connect(ctx context.Context, id string) (provider.Sandbox, error) {
-	if !isID(id) {
+	if !basic.IsID(id) {
 		return nil, provider.NoSandbox(id)
 	}
 	box := s.sandbox(id)
@@ -116,14 +113,12 @@ func (s *server) List(ctx context.Context) ([]provider.Record, error) {
 			return nil, s.explain(err)
 		}
 		for _, info := range listed.Items[:min(len(listed.Items), pageSize)] {
-			if record := recordOf(info); record.Status != provider.Stopped && isID(info.ID) && info.Metadata[basic.MarkKey] == basic.MarkValue {
+			if record := recordOf(info); record.Status != provider.Stopped && basic.IsID(info.ID) && info.Metadata[basic.MarkKey] == basic.MarkValue {
 				found[info.ID] = record
 			}
 		}
 		if !listed.Pagination.HasNextPage {
-			records := slices.AppendSeq([]provider.Record{}, maps.Values(found))
-			slices.SortFunc(records, func(a, b provider.Record) int { return cmp.Or(b.Started.Compare(a.Started), cmp.Compare(a.ID, b.ID)) })
-			return records, nil
+			return slices.Collect(maps.Values(found)), nil
 		}
 	}
 	return nil, s.odd(fmt.Sprintf("more than %d sandboxes", pageSize*maxPages))
@@ -149,11 +144,4 @@ func recordOf(info sdk.SandboxInfo) provider.Record {
 	case sdk.StatePending:
 	}
 	return record
-}
-
-// isID admits what is safe as a part of a URL, and on a screen.
-func isID(id string) bool {
-	return id != "" && len(id) <= 128 && !slices.ContainsFunc([]byte(id), func(c byte) bool {
-		return c != '-' && c != '_' && (c < '0' || c > '9') && (c|0x20 < 'a' || c|0x20 > 'z')
-	})
 }

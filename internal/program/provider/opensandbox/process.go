@@ -22,8 +22,7 @@ import (
 )
 
 const (
-	killedStatus = 128 + 9
-	inputPiece   = 256 << 10
+	inputPiece = 256 << 10
 	// parting bounds the tidying up after a command.
 	parting = 5 * time.Second
 )
@@ -123,7 +122,7 @@ func (s *session) follow() (wire.Exit, error) {
 	for open[false] || open[true] {
 		data, isStderr, err := s.shell.read(context.Background()) // release ends it
 		if errors.Is(err, shellExit(-1)) && isTyped(s.request) {  // there it shares the command's process group
-			status = killedStatus
+			status = basic.KilledStatus
 			break
 		} else if err != nil {
 			return wire.Exit{}, s.whyLost(err)
@@ -132,7 +131,7 @@ func (s *session) follow() (wire.Exit, error) {
 	}
 	s.ended.Store(true)
 	timeout := s.request.Timeout
-	return wire.Exit{Status: status, TimedOut: status == killedStatus && timeout > 0 && time.Since(s.began) >= timeout}, nil
+	return wire.Exit{Status: status, TimedOut: status == basic.KilledStatus && timeout > 0 && time.Since(s.began) >= timeout}, nil
 }
 
 func (s *session) whyLost(err error) error {
@@ -143,7 +142,7 @@ func (s *session) whyLost(err error) error {
 		return asleep
 	}
 	return &provider.Error{
-		Code: provider.CodeConnection, Message: "lost the command before its end: " + s.box.server.quoted(err.Error()), Suggestion: "run it again, and read its output without long pauses",
+		Code: provider.CodeConnection, Message: "lost the command before its end: " + s.box.server.secrets.Quote(err.Error()), Suggestion: "run it again, and read its output without long pauses",
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -141,7 +140,7 @@ func (b *sandbox) await(ctx context.Context, wanted sdk.SandboxState) error {
 		}
 		status := recordOf(*info).Status
 		return status == provider.Failed || status == provider.Stopped, fmt.Errorf("sandbox %s is %s, and not %s; see the server's log", b.id,
-			b.server.quoted(strings.Join([]string{string(info.Status.State), info.Status.Reason, info.Status.Message}, " ")), wanted)
+			b.server.secrets.Quote(strings.Join([]string{string(info.Status.State), info.Status.Reason, info.Status.Message}, " ")), wanted)
 	})
 }
 
@@ -152,11 +151,7 @@ func (b *sandbox) awaitReady(ctx context.Context) error {
 	}
 	return poll(ctx, patience, func() (bool, error) {
 		err := b.call(ctx, func(daemon *execd) error { return daemon.Ping(ctx) })
-		if err == nil {
-			return true, nil
-		}
-		code := provider.Classify(err).Code
-		return code == provider.CodeNoSandbox || code == provider.CodeAuth, err
+		return err == nil || provider.Is(err, provider.CodeNoSandbox, provider.CodeAuth), err
 	})
 }
 
@@ -180,16 +175,14 @@ func (b *sandbox) PortURL(ctx context.Context, port uint16) (string, error) {
 		return "", cmp.Or(b.checkAwake(ctx), b.server.explain(err))
 	}
 	if len(endpoint.Headers) > 0 {
-		refusal := provider.Unsupported("a URL that works without headers")
-		refusal.Suggestion = "have the server's ingress route by host name or by path"
-		return "", refusal
+		return "", provider.Unsupported("a URL that works without headers").Instead("have the server's ingress route by host name or by path")
 	}
 	given := endpoint.Endpoint
 	if !strings.Contains(given, "://") {
 		given = b.server.api.Scheme + "://" + given
 	}
-	if parsed, err := url.Parse(given); err == nil && parsed.Host != "" && (parsed.Scheme == "http" || parsed.Scheme == "https") {
-		return parsed.String(), nil
+	if basic.IsWebAddress(given) {
+		return given, nil
 	}
 	return "", b.server.odd("an endpoint that is no web address")
 }

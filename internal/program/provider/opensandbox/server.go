@@ -13,7 +13,6 @@ import (
 	sdk "github.com/alibaba/OpenSandbox/sdks/sandbox/go"
 
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
-	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
 const (
@@ -23,8 +22,7 @@ const (
 	// slowPatience allows for pulling an image, or for saving one at a pause.
 	slowPatience = 10 * time.Minute
 
-	maxAnswer  = 32 << 20
-	maxMessage = 500
+	maxAnswer = 32 << 20
 )
 
 // server implements provider.Provider. Every request goes to the one address that the user gave.
@@ -103,11 +101,11 @@ func (s *server) explain(err error) error {
 		return err
 	case errors.As(err, &lost):
 		return &provider.Error{
-			Code: provider.CodeConnection, Message: fmt.Sprintf("cannot reach the OpenSandbox server at %s: %s", s.api.Host, s.quoted(lost.Err.Error())),
+			Code: provider.CodeConnection, Message: fmt.Sprintf("cannot reach the OpenSandbox server at %s: %s", s.api.Host, s.secrets.Quote(lost.Err.Error())),
 			Suggestion: "check that it runs, and the options domain and protocol",
 		}
 	case !errors.As(err, &refusal):
-		return s.odd(s.quoted(err.Error()))
+		return s.odd(s.secrets.Quote(err.Error()))
 	}
 	code, next := provider.CodeProvider, "see the server's log"
 	switch status := refusal.StatusCode; {
@@ -124,18 +122,13 @@ func (s *server) explain(err error) error {
 	case status == http.StatusNotImplemented:
 		code, next = provider.CodeUnsupported, "use a server whose runtime has it"
 	}
-	return &provider.Error{Code: code, Message: fmt.Sprintf("OpenSandbox answered %d: %s", refusal.StatusCode, s.quoted(refusal.Error())), Suggestion: next}
+	return &provider.Error{Code: code, Message: fmt.Sprintf("OpenSandbox answered %d: %s", refusal.StatusCode, s.secrets.Quote(refusal.Error())), Suggestion: next}
 }
 
 func (s *server) odd(what string) error {
 	return &provider.Error{
 		Code: provider.CodeProtocol, Message: "unexpected answer from " + s.api.Host + ": " + what, Suggestion: "check that it is an OpenSandbox server, and see its log",
 	}
-}
-
-// quoted makes the server's words fit for a message. The key goes first, since half of one would not be recognised.
-func (s *server) quoted(text string) string {
-	return ui.OneLine(fmt.Sprintf("%.*s", maxMessage, strings.TrimSpace(s.secrets.Blank(text))))
 }
 
 func hasStatus(err error, status int) bool {

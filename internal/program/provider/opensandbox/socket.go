@@ -12,6 +12,7 @@ import (
 	sdk "github.com/alibaba/OpenSandbox/sdks/sandbox/go"
 	"github.com/coder/websocket"
 
+	"github.com/agentbox-cli/agentbox/internal/program/provider/basic"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
@@ -40,7 +41,7 @@ func openShell(ctx context.Context, daemon *execd, client *http.Client, terminal
 	}
 	if err := s.request(ctx, http.MethodPost, &created); err != nil {
 		return nil, err
-	} else if s.id = created.ID; !isID(s.id) {
+	} else if s.id = created.ID; !basic.IsID(s.id) {
 		return nil, errors.New("a session with no id")
 	}
 	address := daemon.url.JoinPath("pty", s.id, "ws")
