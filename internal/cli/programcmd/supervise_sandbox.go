@@ -3,7 +3,7 @@ package programcmd
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/agentbox-cli/agentbox/internal/program/provider/local"
+	"github.com/agentbox-cli/agentbox/internal/program/backend/local"
 	"github.com/agentbox-cli/agentbox/internal/program/providers"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/agentbox-cli/agentbox/internal/engine"
-	"github.com/agentbox-cli/agentbox/internal/program/provider/docker"
+	"github.com/agentbox-cli/agentbox/internal/program/backend/docker"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
 

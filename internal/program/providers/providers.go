@@ -7,11 +7,11 @@ import (
 	"slices"
 
 	"github.com/agentbox-cli/agentbox/internal/config/userconfig"
+	"github.com/agentbox-cli/agentbox/internal/program/backend/docker"
+	"github.com/agentbox-cli/agentbox/internal/program/backend/e2b"
+	"github.com/agentbox-cli/agentbox/internal/program/backend/kubernetes"
+	"github.com/agentbox-cli/agentbox/internal/program/backend/opensandbox"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
-	"github.com/agentbox-cli/agentbox/internal/program/provider/docker"
-	"github.com/agentbox-cli/agentbox/internal/program/provider/e2b"
-	"github.com/agentbox-cli/agentbox/internal/program/provider/kubernetes"
-	"github.com/agentbox-cli/agentbox/internal/program/provider/opensandbox"
 	"github.com/agentbox-cli/agentbox/internal/state"
 	"github.com/agentbox-cli/agentbox/internal/version"
 )

@@ -3,8 +3,8 @@ package providers
 import (
 	"context"
 
+	"github.com/agentbox-cli/agentbox/internal/program/backend/local"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
-	"github.com/agentbox-cli/agentbox/internal/program/provider/local"
 	"github.com/agentbox-cli/agentbox/internal/program/provider/supervised"
 	"github.com/agentbox-cli/agentbox/internal/state"
 	"github.com/agentbox-cli/agentbox/internal/ui"

@@ -3,9 +3,9 @@ package epp
 import (
 	"context"
 
+	"github.com/agentbox-cli/agentbox/internal/program/backend/basic"
+	"github.com/agentbox-cli/agentbox/internal/program/backend/envd"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
-	"github.com/agentbox-cli/agentbox/internal/program/provider/basic"
-	"github.com/agentbox-cli/agentbox/internal/program/provider/envd"
 )
 
 // hybrid is a sandbox whose record names an envd. That runs its processes and serves its files, and the plugin does the rest.

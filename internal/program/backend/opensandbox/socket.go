@@ -12,7 +12,7 @@ import (
 	sdk "github.com/alibaba/OpenSandbox/sdks/sandbox/go"
 	"github.com/coder/websocket"
 
-	"github.com/agentbox-cli/agentbox/internal/program/provider/basic"
+	"github.com/agentbox-cli/agentbox/internal/program/backend/basic"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 

@@ -12,9 +12,9 @@ import (
 
 	"github.com/hashicorp/go-retryablehttp"
 
+	"github.com/agentbox-cli/agentbox/internal/program/backend/envd"
 	"github.com/agentbox-cli/agentbox/internal/program/e2bwire"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
-	"github.com/agentbox-cli/agentbox/internal/program/provider/envd"
 )
 
 const (

@@ -10,10 +10,10 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/agentbox-cli/agentbox/internal/program/backend/basic"
+	"github.com/agentbox-cli/agentbox/internal/program/backend/envd"
 	"github.com/agentbox-cli/agentbox/internal/program/e2bwire"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
-	"github.com/agentbox-cli/agentbox/internal/program/provider/basic"
-	"github.com/agentbox-cli/agentbox/internal/program/provider/envd"
 )
 
 // maxListed bounds a list whose pages never end.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/agentbox-cli/agentbox/internal/program/provider/envd"
+	"github.com/agentbox-cli/agentbox/internal/program/backend/envd"
 )
 
 // cubeDomain means CubeProxy only to an installation's own DNS. To any other, it is a stranger's domain.

@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/agentbox-cli/agentbox/internal/program/backend/envd"
 	"github.com/agentbox-cli/agentbox/internal/program/e2bwire"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
-	"github.com/agentbox-cli/agentbox/internal/program/provider/envd"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 

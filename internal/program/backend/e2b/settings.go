@@ -6,9 +6,9 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/agentbox-cli/agentbox/internal/program/backend/envd"
 	"github.com/agentbox-cli/agentbox/internal/program/e2bwire"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
-	"github.com/agentbox-cli/agentbox/internal/program/provider/envd"
 )
 
 // settings are all that sets one service apart.

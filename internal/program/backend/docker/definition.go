@@ -5,8 +5,8 @@ import (
 	"sync"
 
 	"github.com/agentbox-cli/agentbox/internal/engine"
+	"github.com/agentbox-cli/agentbox/internal/program/backend/local"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
-	"github.com/agentbox-cli/agentbox/internal/program/provider/local"
 )
 
 // Definition describes the provider.

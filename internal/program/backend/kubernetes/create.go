@@ -13,10 +13,10 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/network/cabundle"
 	"github.com/agentbox-cli/agentbox/internal/network/registry"
+	"github.com/agentbox-cli/agentbox/internal/program/backend/local"
 	"github.com/agentbox-cli/agentbox/internal/program/baseimage"
 	"github.com/agentbox-cli/agentbox/internal/program/operate"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
-	"github.com/agentbox-cli/agentbox/internal/program/provider/local"
 	"github.com/agentbox-cli/agentbox/internal/program/template"
 	"github.com/agentbox-cli/agentbox/internal/spec"
 	"github.com/agentbox-cli/agentbox/internal/wire"

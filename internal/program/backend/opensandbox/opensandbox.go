@@ -15,8 +15,8 @@ import (
 
 	sdk "github.com/alibaba/OpenSandbox/sdks/sandbox/go"
 
+	"github.com/agentbox-cli/agentbox/internal/program/backend/basic"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
-	"github.com/agentbox-cli/agentbox/internal/program/provider/basic"
 )
 
 const (
