@@ -82,6 +82,14 @@ func (c podmanClient) ContainerRemove(ctx context.Context, id string, options co
 	return c.APIClient.ContainerRemove(ctx, id, options)
 }
 
+// ContainerInspect tries again, since Podman reports a container that is removed meanwhile as an error of its own.
+func (c podmanClient) ContainerInspect(ctx context.Context, id string) (container.InspectResponse, error) {
+	if inspected, err := c.APIClient.ContainerInspect(ctx, id); !errdefs.IsInternal(err) {
+		return inspected, err
+	}
+	return c.APIClient.ContainerInspect(ctx, id)
+}
+
 // ContainerList tries again, since Podman fails if any container is removed meanwhile.
 func (c podmanClient) ContainerList(ctx context.Context, options container.ListOptions) (list []container.Summary, err error) {
 	for range listTries {

@@ -137,8 +137,8 @@ func (s *supervisor) useChannel(conn net.Conn) {
 func (s *supervisor) whyLost() error {
 	ctx, cancel := context.WithTimeout(s.ctx, patience)
 	defer cancel()
-	// A container's streams can end a moment before the back end knows that it has.
-	for range 5 {
+	// A container's streams can end before the back end knows that it has; a busy Podman takes seconds.
+	for range 30 {
 		if status, err := s.backend.Status(ctx, s.id); err != nil {
 			return err
 		} else if status == provider.Stopped {
