@@ -13,7 +13,7 @@ import (
 // Inspect works out the spec that a new sandbox would have, approved or not, and starts nothing.
 func Inspect(ctx context.Context, st state.Dir, p project.Project) (*spec.Spec, error) {
 	s := &supervisor{Options: Options{State: st, Project: p}, ctx: ctx}
-	err := s.plan(func(config project.Config) (*trust.Definition, error) { return trust.Unapproved(st, p, config), nil })
+	err := s.plan(func(config project.Config) (*trust.Definition, error) { return trust.ForDisplay(st, p, config), nil })
 	if err == nil {
 		err = s.showGitMounts()
 	}

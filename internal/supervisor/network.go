@@ -106,7 +106,7 @@ func InspectNetwork(ctx context.Context, st state.Dir, p project.Project) (wire.
 		return wire.Network{}, err
 	}
 	s := &supervisor{Options: Options{State: st, Project: p}, ctx: ctx}
-	if err := s.load(func(config project.Config) (*trust.Definition, error) { return trust.Unapproved(st, p, config), nil }); err != nil {
+	if err := s.load(func(config project.Config) (*trust.Definition, error) { return trust.ForDisplay(st, p, config), nil }); err != nil {
 		return wire.Network{}, err
 	}
 	if s.agents, err = agent.Load(st); err != nil {

@@ -54,6 +54,16 @@ func Unapproved(st state.Dir, p project.Project, config project.Config) *Definit
 	return &Definition{Config: config, project: p.Main(), checkout: p, state: st, referred: map[string][]byte{}, open: true}
 }
 
+// ForDisplay is Unapproved, but reuses the last merge of a definition that is approved.
+func ForDisplay(st state.Dir, p project.Project, config project.Config) *Definition {
+	if approved, err := storeOf(st, p).read(); err == nil {
+		if d := unchanged(st, p, config, approved); d != nil {
+			return d
+		}
+	}
+	return Unapproved(st, p, config)
+}
+
 // unchanged is the usual case, which parses nothing. It returns nil if a review is due.
 func unchanged(st state.Dir, p project.Project, config project.Config, approved approval) *Definition {
 	d := Unapproved(st, p, config)
