@@ -11,10 +11,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml"
-
 	"github.com/agentbox-cli/agentbox/agents"
 	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
+	"github.com/agentbox-cli/agentbox/internal/lib/yamlfile"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
 
@@ -63,8 +62,8 @@ func Load(st state.Dir) (Catalog, error) {
 
 func decode(name string, text []byte, base Definition) (Definition, error) {
 	definition := Definition{Name: name}
-	if err := yaml.UnmarshalWithOptions(text, &definition, yaml.Strict()); err != nil {
-		return base, errors.New(yaml.FormatError(err, false, false))
+	if err := yamlfile.Decode(text, &definition); err != nil {
+		return base, err
 	}
 	// An empty list in the file is not the zero value, so it does replace the base's.
 	fields, inherited := reflect.ValueOf(&definition).Elem(), reflect.ValueOf(base)

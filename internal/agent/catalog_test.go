@@ -50,7 +50,7 @@ func TestEmptyOverrideChangesNothing(t *testing.T) {
 
 func TestFaultyDefinitionNamesFileAndCause(t *testing.T) {
 	for text, want := range map[string]string{
-		"description: x\nhostz: []":                  `[2:1] unknown field "hostz"`,
+		"description: x\nhostz: []":                  `line 2: unknown key "hostz"`,
 		"name: other":                                "must match the file's name",
 		"hosts: [https://example.com/v1]":            "hosts:",
 		"import: [../.ssh]":                          "relative to the home folder",

@@ -11,8 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/goccy/go-yaml"
-
+	"github.com/agentbox-cli/agentbox/internal/lib/yamlfile"
 	"github.com/agentbox-cli/agentbox/presets"
 )
 
@@ -84,7 +83,7 @@ var parsed = sync.OnceValues(func() ([]Preset, error) {
 		}
 		head, compose, _ := bytes.Cut(data, []byte("\n---\n"))
 		preset := Preset{Name: Names()[i], Compose: compose}
-		if err := yaml.UnmarshalWithOptions(head, &preset, yaml.Strict()); err != nil {
+		if err := yamlfile.Decode(head, &preset); err != nil {
 			return nil, fmt.Errorf("preset %s: %w", file, err)
 		}
 		all = append(all, preset)

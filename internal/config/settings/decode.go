@@ -10,8 +10,8 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/yamlfile"
 	"github.com/agentbox-cli/agentbox/internal/network/netrule"
 )
 
@@ -39,18 +39,19 @@ func Decode(extension any) (Settings, error) {
 // CheckFile finds what Decode objects to in one Compose file, and gives its line.
 // It cannot judge a value with a ${VARIABLE} in it.
 func CheckFile(name string, text []byte) error {
-	file, err := parser.ParseBytes(text, 0)
-	if err != nil {
-		return nil //nolint:nilerr // Compose has the last word on syntax
+	text, err := yamlfile.Prepare(text, func(keys []string) bool { return len(keys) > 0 && keys[0] == Key })
+	file, _ := yamlfile.Parse(text)
+	if err != nil || file == nil {
+		return nil //nolint:nilerr // loading the file reports that
 	}
-	for _, document := range file.Docs {
+	for _, document := range file.Documents {
 		var content map[string]any
-		if document.Body == nil || yaml.NodeToValue(document.Body, &content) != nil {
+		if yaml.NodeToValue(document, &content) != nil {
 			continue
 		}
 		var bad *fault
 		if _, err := Decode(content[Key]); errors.As(err, &bad) && !strings.Contains(err.Error(), "${") {
-			return fmt.Errorf("%s:%d: %w", name, lineOf(document.Body, bad.at), err)
+			return fmt.Errorf("%s:%d: %w", name, lineOf(document, bad.at), err)
 		}
 	}
 	return nil

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/agentbox-cli/agentbox/internal/lib/yamlfile"
 )
 
 const (
@@ -44,14 +46,11 @@ func checked[T any](parse func(string) (T, error)) func(any) (string, error) {
 
 // boolean takes text too, since a ${VARIABLE} always yields text.
 func boolean(value any) (bool, error) {
-	switch s := fmt.Sprint(value); strings.ToLower(s) {
-	case "true", "yes", "on":
-		return true, nil
-	case "false", "no", "off":
-		return false, nil
-	default:
-		return false, fmt.Errorf("%q must be true or false", s)
+	truth, ok := yamlfile.Boolean(fmt.Sprint(value))
+	if !ok {
+		return false, fmt.Errorf("%q must be true or false", fmt.Sprint(value))
 	}
+	return truth, nil
 }
 
 func mode(value any) (Mode, error) {

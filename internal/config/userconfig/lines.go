@@ -9,9 +9,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/token"
+
+	"github.com/agentbox-cli/agentbox/internal/lib/yamlfile"
 )
 
 type mapping = map[string]any
@@ -35,11 +36,14 @@ func withValue(text string, path []string, value string) (string, error) {
 	return edited, nil
 }
 
-func decode(text string) (root mapping, err error) {
-	if err := yaml.Unmarshal([]byte(text), &root); err != nil {
-		return nil, errors.New(yaml.FormatError(err, false, false))
+func decode(text string) (mapping, error) {
+	var root yamlfile.Text
+	err := yamlfile.Decode([]byte(text), &root)
+	entries, isMapping := root.(mapping)
+	if root != nil && !isMapping {
+		return nil, errors.New("it must hold `key: value` lines")
 	}
-	return root, nil
+	return entries, err
 }
 
 // assigned also removes the mappings that a removal leaves empty.
@@ -51,13 +55,11 @@ func assigned(parent mapping, path []string, value string) mapping {
 	if len(path) > 1 {
 		child = assigned(child, path[1:], value)
 	}
-	switch number, err := strconv.ParseUint(value, 10, 32); {
+	switch {
 	case len(path) > 1 && len(child) > 0:
 		parent[path[0]] = child
 	case value == "":
 		delete(parent, path[0])
-	case err == nil && strconv.FormatUint(number, 10) == value:
-		parent[path[0]] = number
 	default:
 		parent[path[0]] = value
 	}
@@ -111,12 +113,17 @@ func rendered(indent, key string, value any) []string {
 		return lines
 	case string:
 		return []string{lead + " " + scalar(value)}
+	case nil:
+		return []string{lead}
 	}
 	return []string{fmt.Sprint(lead, " ", value)}
 }
 
 // scalar quotes text unless it reads back as itself.
 func scalar(text string) string {
+	if number, err := strconv.ParseUint(text, 10, 32); err == nil && strconv.FormatUint(number, 10) == text {
+		return text
+	}
 	quoted := strconv.Quote(text)
 	if plain, _ := decode("k: " + text + "\n"); plain["k"] == text && quoted[1:len(quoted)-1] == text && !token.IsNeedQuoted(text) {
 		return text

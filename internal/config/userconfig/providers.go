@@ -6,9 +6,8 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/goccy/go-yaml"
-
 	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
+	"github.com/agentbox-cli/agentbox/internal/lib/yamlfile"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
 
@@ -24,8 +23,8 @@ func LoadProviderSecrets(st state.Dir) (ProviderOptions, error) {
 		return nil, err
 	}
 	var secrets ProviderOptions
-	if yaml.Unmarshal(text, &secrets) != nil { // its message may quote a secret
-		return nil, fmt.Errorf("%s is not YAML of the form `PROVIDER: {KEY: VALUE}`; correct it, or delete it and set the keys again", st.ProviderSecrets())
+	if err := yamlfile.Decode(text, &secrets); err != nil {
+		return nil, fmt.Errorf("%s is not YAML of the form `PROVIDER: {KEY: VALUE}`: %w; correct it, or delete it and set the keys again", st.ProviderSecrets(), err)
 	}
 	return secrets, nil
 }

@@ -8,9 +8,8 @@ import (
 	"net/netip"
 	"strings"
 
-	"github.com/goccy/go-yaml"
-
 	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
+	"github.com/agentbox-cli/agentbox/internal/lib/yamlfile"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
 
@@ -54,10 +53,8 @@ func Load(st state.Dir) (Config, error) {
 		return Config{}, err
 	}
 	var config Config
-	if err := yaml.UnmarshalWithOptions(text, &config, yaml.Strict()); err != nil {
-		// Without the source lines, which may hold a secret.
-		return Config{}, fmt.Errorf("%s: %s; correct it by hand (docs/user-config.md lists the settings)",
-			st.Config(), yaml.FormatError(err, false, false))
+	if err := yamlfile.Decode(text, &config); err != nil {
+		return Config{}, fmt.Errorf("%s: %w; correct it by hand (docs/user-config.md lists the settings)", st.Config(), err)
 	}
 	if err := config.validate(); err != nil {
 		return Config{}, fmt.Errorf("%s: %w", st.Config(), err)

@@ -33,8 +33,8 @@ func TestLoad(t *testing.T) {
 
 func TestFaultsAreNamedWithoutQuotingSecrets(t *testing.T) {
 	for text, cause := range map[string]string{
-		"secret: {}\n":                    `unknown field "secret"`,
-		"secrets:\n  GH_TOKEN: hunter2\n": "[2:13]",
+		"secret: {}\n":                    `unknown key "secret"`,
+		"secrets:\n  GH_TOKEN: hunter2\n": "line 2: secrets.GH_TOKEN must hold",
 		"secrets:\n  GH_TOKEN:\n":         "secrets.GH_TOKEN has no command",
 		"dns: dns.example.com\n":          "not an IP address",
 	} {

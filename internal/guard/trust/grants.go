@@ -16,6 +16,7 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/config/settings"
 	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
+	"github.com/agentbox-cli/agentbox/internal/lib/yamlfile"
 	"github.com/agentbox-cli/agentbox/internal/project"
 )
 
@@ -117,8 +118,8 @@ func (a *audit) model(merged model) {
 func (a *audit) settings(own model) {
 	const owner = "the sandbox"
 	for key, value := range sorted(own) {
-		switch {
-		case value == nil || value == false:
+		switch on, isBoolean := yamlfile.Boolean(show(value)); {
+		case value == nil || isBoolean && !on:
 		case key == "sudo":
 			a.grant(owner, "lets its programs become root (sudo)")
 		case key == "partial_covers":

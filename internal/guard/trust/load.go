@@ -9,6 +9,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/compose-spec/compose-go/v2/loader"
 	"github.com/compose-spec/compose-go/v2/types"
@@ -110,6 +111,17 @@ func (m merger) files(ctx context.Context, details types.ConfigDetails, parents 
 }
 
 func (m merger) once(ctx context.Context, details types.ConfigDetails) (model, error) {
+	details.ConfigFiles = slices.Clone(details.ConfigFiles)
+	for i, file := range details.ConfigFiles {
+		if file.Config != nil { // an included file, which is loaded already
+			continue
+		}
+		text, err := m.prepare(file.Filename, file.Content)
+		if err != nil {
+			return nil, err
+		}
+		details.ConfigFiles[i].Content = text
+	}
 	extends := &extendsLoader{Definition: m.Definition, dir: details.WorkingDir}
 	logrus.SetOutput(io.Discard) // Compose logs advice that is meant for its own command line
 	merged, err := loader.LoadModelWithContext(ctx, details, append(m.options, m.name, func(options *loader.Options) {
@@ -141,11 +153,15 @@ func (l *extendsLoader) Accept(string) bool { return l.announced }
 
 func (l *extendsLoader) Load(_ context.Context, path string) (string, error) {
 	l.announced = false
-	data, err := l.refer(absolute(l.dir, path))
+	path = absolute(l.dir, path)
+	data, err := l.refer(path)
+	if err == nil {
+		data, err = l.prepare(path, textfile.Decode(data))
+	}
 	if err != nil {
 		return "", fmt.Errorf("extends: %w", err)
 	}
-	return l.stage(textfile.Decode(data))
+	return l.stage(data)
 }
 
 func (l *extendsLoader) Dir(path string) string { return filepath.Dir(absolute(l.dir, path)) }

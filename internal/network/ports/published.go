@@ -2,17 +2,16 @@ package ports
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
 
 	"github.com/compose-spec/compose-go/v2/template"
 	"github.com/compose-spec/compose-go/v2/types"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
+	"github.com/agentbox-cli/agentbox/internal/lib/yamlfile"
 )
 
 // maxPublished is as many as a person will look through.
@@ -44,12 +43,11 @@ func PublishedIn(root string) (found []Published) {
 }
 
 // published does without Compose's loader, which needs the project's variables and every file that this one names.
-// It uses the loader's YAML parser, which bounds the expansion of aliases.
 func published(text []byte) (found []Published) {
 	var file struct {
-		Services map[string]struct{ Ports []any }
+		Services map[string]struct{ Ports []yamlfile.Text }
 	}
-	if yaml.Unmarshal(text, &file) != nil {
+	if _, err := yamlfile.DecodeKnown(text, &file); err != nil {
 		return nil
 	}
 	for _, service := range slices.Sorted(maps.Keys(file.Services)) {
@@ -78,12 +76,7 @@ func portConfigs(entry any) []types.ServicePortConfig {
 }
 
 func scalar(value any) string {
-	switch value := value.(type) {
-	case int:
-		return fmt.Sprint(value)
-	case string:
-		text, _ := template.SubstituteWithOptions(value, func(string) (string, bool) { return "", false }, template.WithoutLogging)
-		return text
-	}
-	return ""
+	text, _ := value.(string)
+	text, _ = template.SubstituteWithOptions(text, func(string) (string, bool) { return "", false }, template.WithoutLogging)
+	return text
 }

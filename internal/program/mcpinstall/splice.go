@@ -3,11 +3,12 @@ package mcpinstall
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"github.com/agentbox-cli/agentbox/internal/lib/jsonfile"
 )
 
 // withServer adds the server to JSON text, which may have comments, and changes no byte that is there.
@@ -16,9 +17,9 @@ func withServer(text, member string, server entry) (string, error) {
 	if strings.TrimSpace(text) == "" {
 		text = "{}\n"
 	}
-	root, err := hujson.Parse([]byte(text + "\n")) // a comment needs its line's end
+	root, err := jsonfile.Parse([]byte(text))
 	if err != nil {
-		return "", errors.New(strings.TrimPrefix(err.Error(), "hujson: "))
+		return "", err
 	}
 	servers := root.Find("/" + member)
 	if servers == nil {

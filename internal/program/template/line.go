@@ -92,9 +92,12 @@ func withVariables(script string, args []Arg) (string, error) {
 // findPlaceholders passes over the shell's own ${name}, and \{name}.
 func findPlaceholders(script string, args []Arg) (found []*placeholder) {
 	for start := range len(script) {
+		if script[start] != '{' {
+			continue
+		}
 		before := script[:start]
 		escaped := (len(before)-len(strings.TrimRight(before, `\`)))%2 == 1
-		if script[start] != '{' || escaped || strings.HasSuffix(before, "$") && !strings.HasSuffix(before, `\$`) {
+		if escaped || strings.HasSuffix(before, "$") && !strings.HasSuffix(before, `\$`) {
 			continue
 		}
 		for _, arg := range args {

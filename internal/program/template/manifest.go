@@ -3,7 +3,6 @@
 package template
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,9 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml"
-
 	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
+	"github.com/agentbox-cli/agentbox/internal/lib/yamlfile"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
@@ -57,18 +55,10 @@ type Resources struct {
 
 // Parse reads a manifest. It also returns the keys that it ignored, which other tools' templates have.
 func Parse(raw []byte) (m Manifest, ignored []string, err error) {
-	text := textfile.Decode(raw)
-	if err = CheckShape(text); err == nil {
-		err = yaml.Unmarshal(text, &m)
+	if ignored, err = yamlfile.DecodeKnown(textfile.Decode(raw), &m); err != nil {
+		return m, nil, Invalid(err)
 	}
-	if err != nil {
-		fault := yaml.FormatError(err, false, false)
-		if bytes.Contains(text, []byte("\u00a0")) || bytes.Contains(text, []byte("\n\t")) {
-			fault += " (the file has tabs or no-break spaces, where YAML needs plain spaces)"
-		}
-		return m, nil, Invalid(errors.New(fault))
-	}
-	return m, unknownKeys(text), m.Validate()
+	return m, ignored, m.Validate()
 }
 
 // Invalid is the error for a fault in a manifest.

@@ -15,11 +15,10 @@ import (
 	"github.com/pelletier/go-toml/v2"
 	"github.com/tailscale/hujson"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/jsonfile"
 	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
+	"github.com/agentbox-cli/agentbox/internal/lib/tomlfile"
 )
-
-// maxBrackets keeps the parsers, which recurse, far from the stack's limit whatever a sandbox wrote.
-const maxBrackets = 200_000
 
 // Object is a JSON object or a TOML table.
 type Object = map[string]any
@@ -41,8 +40,6 @@ func Parse(name string, raw []byte) (*Document, error) {
 	switch {
 	case len(bytes.TrimSpace(text)) == 0:
 		return d, nil
-	case bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > maxBrackets:
-		return nil, errors.New("it holds too many values")
 	case d.extension == "":
 		for _, line := range textfile.Lines(text) {
 			if key, value, assigns := strings.Cut(line.Text, "="); assigns {
@@ -51,16 +48,11 @@ func Parse(name string, raw []byte) (*Document, error) {
 		}
 		return d, nil
 	case d.extension == ".toml":
-		err := toml.Unmarshal(text, &d.Root)
-		if located, ok := errors.AsType[*toml.DecodeError](err); ok {
-			line, _ := located.Position()
-			err = fmt.Errorf("line %d: %w", line, err)
-		} else if err == nil && tooDeep(d.Root, 0) {
-			err = errTooDeep
-		}
+		var err error
+		d.Root, err = tomlfile.Decode(text)
 		return d, err
 	}
-	tree, err := hujson.Parse(append(text, '\n')) // a comment needs its line's end
+	tree, err := jsonfile.Parse(text)
 	if err != nil {
 		return nil, err
 	}
@@ -73,23 +65,8 @@ func Parse(name string, raw []byte) (*Document, error) {
 	if err := decoder.Decode(&d.Root); err != nil {
 		return nil, err
 	}
-	if tooDeep(d.Root, 0) {
-		return nil, errTooDeep
-	}
 	d.rankMembers("", tree)
 	return d, nil
-}
-
-var errTooDeep = errors.New("it is nested too deeply")
-
-func tooDeep(value any, depth int) bool {
-	const maxDepth = 64
-	for _, child := range children(value) {
-		if depth == maxDepth || tooDeep(child, depth+1) {
-			return true
-		}
-	}
-	return false
 }
 
 func (d *Document) rankMembers(path string, value hujson.Value) {

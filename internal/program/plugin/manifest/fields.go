@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,9 +24,9 @@ func coreKey(key string) bool {
 }
 
 func readConfig(t table, id string) Config {
-	fields := map[string]Field{}
+	fields, name := map[string]Field{}, regexp.MustCompile(`^[a-z][a-z0-9_]*$`)
 	for _, key := range slices.Sorted(maps.Keys(t.values)) {
-		if !matches(`^[a-z][a-z0-9_]*$`, key) {
+		if !name.MatchString(key) {
 			t.fault(key, "needs a name of lower-case letters, digits and _ that starts with a letter")
 		} else if coreKey(key) {
 			t.fault(key, "has a reserved name")

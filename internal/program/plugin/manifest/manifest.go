@@ -3,7 +3,6 @@
 package manifest
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -11,10 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
+	"github.com/agentbox-cli/agentbox/internal/lib/tomlfile"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
@@ -133,13 +131,8 @@ func Parse(raw []byte) (*Manifest, error) {
 	if len(raw) > MaxSize {
 		return nil, invalid(fmt.Sprintf("it is larger than the limit of %d KiB", MaxSize>>10))
 	}
-	var document map[string]any
-	if err := toml.Unmarshal(textfile.Decode(raw), &document); err != nil {
-		var syntax *toml.DecodeError
-		if errors.As(err, &syntax) {
-			line, _ := syntax.Position()
-			err = fmt.Errorf("line %d: %w", line, err)
-		}
+	document, err := tomlfile.Decode(textfile.Decode(raw))
+	if err != nil {
 		return nil, invalid(err.Error())
 	}
 	top := table{values: document, faults: new([]string)}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
+	"github.com/agentbox-cli/agentbox/internal/lib/yamlfile"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 	"github.com/agentbox-cli/agentbox/internal/program/template"
 	"github.com/agentbox-cli/agentbox/templates"
@@ -91,6 +92,9 @@ func (f Files) Rename(name string) error {
 		return nil // a Dockerfile alone has its folder's name
 	}
 	text := textfile.Decode(manifest.Data)
+	if _, err := yamlfile.Parse(text); err != nil {
+		return template.Invalid(err)
+	}
 	document, err := parser.ParseBytes(text, parser.ParseComments)
 	if err == nil {
 		value := name

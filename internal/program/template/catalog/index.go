@@ -11,11 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/goccy/go-yaml"
-
 	"github.com/agentbox-cli/agentbox/internal/install/release"
 	"github.com/agentbox-cli/agentbox/internal/lib/statcache"
 	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
+	"github.com/agentbox-cli/agentbox/internal/lib/yamlfile"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 	"github.com/agentbox-cli/agentbox/internal/program/template"
 	"github.com/agentbox-cli/agentbox/internal/state"
@@ -116,8 +115,8 @@ func (i Index) revalidate(ctx context.Context, saved savedIndex, cached bool) (s
 		return saved, err
 	}
 	var index struct{ Templates *[]Entry }
-	if text = textfile.Decode(text); template.CheckShape(text) != nil || yaml.Unmarshal(text, &index) != nil || index.Templates == nil {
-		return saved, errors.New("the index is not plain YAML or JSON with a list under `templates`; check its address")
+	if _, err := yamlfile.DecodeKnown(textfile.Decode(text), &index); err != nil || index.Templates == nil {
+		return saved, errors.Join(errors.New("the index is not plain YAML or JSON with a list under `templates`; check its address"), err)
 	}
 	return savedIndex{Entries: *index.Templates, ETag: etag, Checked: saved.Checked}, nil
 }
