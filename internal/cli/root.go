@@ -47,10 +47,12 @@ func NewRoot(streams ui.Streams, st state.Dir) *cobra.Command {
 	}
 	root.AddGroup(
 		&cobra.Group{ID: command.GroupStart, Title: "Start here:"},
-		&cobra.Group{ID: command.GroupSandbox, Title: "Sandboxes and agents:"},
-		&cobra.Group{ID: command.GroupSafety, Title: "What gets in and out:"},
+		&cobra.Group{ID: command.GroupSandbox, Title: "Your projects' sandboxes and agents:"},
+		&cobra.Group{ID: command.GroupSafety, Title: "What gets in and out, and what changed:"},
+		&cobra.Group{ID: command.GroupProgram, Title: "Throwaway sandboxes, for scripts and programs:"},
 		&cobra.Group{ID: command.GroupUpkeep, Title: "Upkeep:"},
 	)
+	root.SetHelpCommandGroupID(command.GroupUpkeep)
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(completionCommand(streams), selfCommand(streams), versionCommand(streams))
 	projectcmd.AddTo(root, streams, st)

@@ -10,46 +10,31 @@ import (
 
 // reference is every command's help as one Markdown page, in the order of the top-level help.
 func reference(root *cobra.Command) string {
-	var commands []*cobra.Command
+	var index, sections strings.Builder
 	for _, group := range root.Groups() {
+		fmt.Fprintf(&index, "\n| %s | |\n|---|---|\n", strings.TrimSuffix(group.Title, ":"))
 		for _, command := range root.Commands() {
 			if command.GroupID == group.ID {
-				commands = append(commands, withChildren(command)...)
+				fmt.Fprintf(&index, "| [`%[1]s`](#agentbox-%[1]s) | %s |\n", command.Name(), command.Short)
+				describe(&sections, command, "##")
 			}
 		}
 	}
-	var page strings.Builder
-	page.WriteString("<!-- Made from the commands' help by `go generate ./scripts/generate`. Do not edit. -->\n\n")
-	page.WriteString("# Commands\n\n| Command | What it does |\n|---|---|\n")
-	for _, command := range commands {
-		path := command.CommandPath()
-		fmt.Fprintf(&page, "| [`%s`](#%s) | %s |\n", path, strings.ReplaceAll(path, " ", "-"), command.Short)
-	}
-	for _, command := range commands {
-		describe(&page, command)
-	}
-	return page.String()
+	return "<!-- Made from the commands' help by `go generate ./scripts/generate`. Do not edit. -->\n\n# Commands\n" + index.String() + sections.String()
 }
 
-func withChildren(command *cobra.Command) []*cobra.Command {
+// describe writes a command's section, and then those of the commands below it.
+func describe(page *strings.Builder, command *cobra.Command, heading string) {
 	if !command.IsAvailableCommand() {
-		return nil
+		return
 	}
-	commands := []*cobra.Command{command}
+	fmt.Fprintf(page, "\n%s %s\n\n%s\n", heading, command.CommandPath(), cmp.Or(command.Long, command.Short+"."))
+	usage := strings.TrimSuffix(command.UseLine(), " [flags]") + "\n" + command.NonInheritedFlags().FlagUsages()
+	if usage != command.CommandPath()+"\n" {
+		fmt.Fprintf(page, "\n```text\n%s```\n", usage)
+	}
+	fmt.Fprintf(page, "\n```sh%s\n```\n", strings.ReplaceAll("\n"+command.Example, "\n  ", "\n"))
 	for _, child := range command.Commands() {
-		commands = append(commands, withChildren(child)...)
-	}
-	return commands
-}
-
-func describe(page *strings.Builder, command *cobra.Command) {
-	fmt.Fprintf(page, "\n## %s\n\n%s\n\n```text\n%s\n", command.CommandPath(), cmp.Or(command.Long, command.Short+"."), command.UseLine())
-	if flags := command.NonInheritedFlags(); flags.HasAvailableFlags() {
-		page.WriteString("\n" + flags.FlagUsages())
-	}
-	page.WriteString("```\n")
-	if command.Example != "" {
-		example := strings.ReplaceAll("\n"+command.Example, "\n  ", "\n")
-		fmt.Fprintf(page, "\n```sh%s\n```\n", example)
+		describe(page, child, "###")
 	}
 }

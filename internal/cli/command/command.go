@@ -12,6 +12,7 @@ const (
 	GroupStart   = "start"
 	GroupSandbox = "sandbox"
 	GroupSafety  = "safety"
+	GroupProgram = "program"
 	GroupUpkeep  = "upkeep"
 )
 

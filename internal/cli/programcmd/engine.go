@@ -19,8 +19,8 @@ func engineCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "engine",
 		Short:   "Serve sandboxes over HTTP, also to E2B's SDKs",
-		Example: "  eval \"$(agentbox engine env)\"\n  node program-that-uses-e2b.mjs",
-		GroupID: command.GroupSandbox,
+		Example: "  eval \"$(agentbox engine env)\"\n  agentbox engine status",
+		GroupID: command.GroupProgram,
 	}
 	a.out = programFlags(cmd)
 	cmd.AddCommand(a.engineServeCommand(), a.engineEnvCommand(), a.engineStatusCommand(), a.engineStopCommand())

@@ -23,8 +23,8 @@ func mcpCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "mcp",
 		Short:   "Offer throwaway sandboxes to an agent or editor, as MCP tools",
-		Example: "  agentbox mcp install --target claude\n  agentbox mcp start --http --background",
-		GroupID: command.GroupSandbox,
+		Example: "  agentbox mcp install --target claude\n  agentbox mcp status",
+		GroupID: command.GroupProgram,
 	}
 	a.out = programFlags(cmd)
 	m := mcpApp{a, background.Server{State: a.state, Kind: "mcp"}}

@@ -22,7 +22,7 @@ func providerCommand(a *app) *cobra.Command {
 		Use:     "provider",
 		Short:   "Choose where programs' sandboxes run: Docker, Kubernetes, a cloud or a plugin",
 		Example: "  agentbox provider list\n  agentbox provider default kubernetes",
-		GroupID: command.GroupSandbox,
+		GroupID: command.GroupProgram,
 	}
 	a.out = programFlags(cmd)
 	p := providerApp{a}

@@ -19,7 +19,7 @@ func (p providerApp) installCommand() *cobra.Command {
 		Short: "Install a plugin from a folder or from git, after showing what it asks for",
 		Example: "  agentbox provider install ./my-provider\n" +
 			"  agentbox provider install acme/providers//fly@v2\n" +
-			"  agentbox provider install --link --yes ./my-provider",
+			"  agentbox provider install --link --force --yes ./my-provider",
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			request.Source = args[0]

@@ -18,7 +18,7 @@ func sandboxCommand(a *app) *cobra.Command {
 		Use:     "sandbox",
 		Short:   "Make and use throwaway sandboxes, with no project in them",
 		Example: "  id=$(agentbox sandbox create)\n  agentbox sandbox exec $id -- python3 -V\n  agentbox sandbox kill $id",
-		GroupID: command.GroupSandbox,
+		GroupID: command.GroupProgram,
 	}
 	a.out = programFlags(cmd)
 	a.bindProvider(cmd)

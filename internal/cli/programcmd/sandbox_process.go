@@ -45,7 +45,7 @@ func (a *app) onProcess(cmd *cobra.Command, run func(ctx context.Context, box pr
 }
 
 func (a *app) processInfoCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "info ID PID", Short: "Describe a process, or how a background command ended", Example: "  agentbox sandbox process info $id 42"}
+	cmd := &cobra.Command{Use: "info ID PID", Short: "Describe a process, or how a background command ended", Example: "  agentbox sandbox process info $id $pid"}
 	return a.onProcess(cmd, func(ctx context.Context, box provider.Sandbox, pid int) error {
 		p, err := inquire.ProcessOf(ctx, box, pid)
 		if err != nil {
@@ -60,7 +60,7 @@ func (a *app) processInfoCommand() *cobra.Command {
 }
 
 func (a *app) processSignalCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "signal ID PID", Short: "Send a signal to a process", Example: "  agentbox sandbox process signal $id 42 --signal KILL"}
+	cmd := &cobra.Command{Use: "signal ID PID", Short: "Send a signal to a process", Example: "  agentbox sandbox process signal $id $pid --signal KILL"}
 	name := cmd.Flags().StringP("signal", "s", "15", "a `SIGNAL`, by its name or its number on Linux")
 	return a.onProcess(cmd, func(ctx context.Context, box provider.Sandbox, pid int) error {
 		sig, err := operate.ParseSignal(*name)

@@ -23,8 +23,8 @@ func templateCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "template",
 		Short:   "Write, build and share what throwaway sandboxes start from",
-		Example: "  agentbox template init web --template python\n  agentbox template build web\n  agentbox sandbox create --template web",
-		GroupID: command.GroupSandbox,
+		Example: "  agentbox template init web\n  agentbox template build web\n  agentbox sandbox create --template web",
+		GroupID: command.GroupProgram,
 	}
 	a.out = programFlags(cmd)
 	t := templateApp{a}

@@ -21,7 +21,7 @@ func (t templateApp) buildTemplate() *cobra.Command {
 		Use:     "build [DIR]",
 		Aliases: []string{"deploy"},
 		Short:   "Build the template in a folder, and print its name",
-		Example: "  agentbox template build\n  agentbox template build ./web --alias web-next --build steps",
+		Example: "  agentbox template build web\n  agentbox template build web --alias web-next --build steps",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			s, err := source.Read(append(args, ".")[0], overrides)

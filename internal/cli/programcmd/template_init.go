@@ -34,7 +34,7 @@ func (t templateApp) initTemplate() *cobra.Command {
 
 An argument with a space in it is a description, unless such a folder exists or you give --template or --from.
 The agent works in a sandbox, on a copy without secret files, and you see its result before it is written.`,
-		Example: "  agentbox template init web --template python\n  agentbox template init \"Postgres 17 with PostGIS\"\n  agentbox template init --adopt ./api --dry-run",
+		Example: "  agentbox template init scripts --template python\n  agentbox template init \"Postgres 17 with PostGIS\" --dir db\n  agentbox template init --adopt ./api --dry-run",
 		Args:    cobra.MaximumNArgs(1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return i.run(cmd.Context(), append(args, "")[0]) },
 	}

@@ -24,7 +24,7 @@ func acceptCommand(app *app) *cobra.Command {
 		Long: "Git, agents, editors and shells on the host take commands from some of a project's files.\n" +
 			"New content that a sandbox may have written to one is set aside. This shows each change\n" +
 			"and asks whether to put it back. A PATH limits that to a file or a folder.",
-		Example: "  agentbox accept\n  agentbox accept --yes .vscode/tasks.json\n  agentbox accept --discard",
+		Example: "  agentbox accept --yes .vscode/tasks.json\n  agentbox accept\n  agentbox accept --discard",
 		GroupID: command.GroupSafety,
 		RunE: func(_ *cobra.Command, paths []string) error {
 			p, err := app.project()

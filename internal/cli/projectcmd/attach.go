@@ -25,7 +25,7 @@ exit with its status.
 
 ID is the start of the session's or its sandbox's id, or a worktree's name. It can
 be left out when the project and its worktrees have one detached session.`,
-		Example: "  agentbox attach\n  agentbox attach fix-login",
+		Example: "  agentbox run --detach -- claude\n  agentbox attach",
 		GroupID: command.GroupSandbox,
 		Args:    cobra.MaximumNArgs(1),
 		ValidArgsFunction: func(cmd *cobra.Command, _ []string, _ string) (ids []string, _ cobra.ShellCompDirective) {

@@ -18,7 +18,7 @@ func diffCommand(app *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "diff [PATH...]",
 		Short:   "Show what changed during the current or last sandbox",
-		Example: "  agentbox diff\n  agentbox diff --stat\n  agentbox diff --since 12 src",
+		Example: "  agentbox diff\n  agentbox diff --stat\n  agentbox diff --since 1 src",
 		GroupID: command.GroupSafety,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()

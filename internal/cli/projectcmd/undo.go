@@ -21,7 +21,7 @@ func undoCommand(app *app) *cobra.Command {
 		Short: "Return the project to how it was before the last sandbox that changed it",
 		Long: "Shows what would change, which may include your own edits since then, and asks. It takes a checkpoint first,\n" +
 			"so an undo can be undone. With paths, it restores only those files, and leaves git's branches and index alone.",
-		Example: "  agentbox undo\n  agentbox undo --yes src/main.go\n  agentbox undo --to 12",
+		Example: "  agentbox undo --yes src/main.go\n  agentbox undo\n  agentbox undo --to 2",
 		GroupID: command.GroupSafety,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
