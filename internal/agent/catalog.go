@@ -43,7 +43,7 @@ func Load(st state.Dir) (Catalog, error) {
 			return err
 		}
 		if known[name], err = decode(name, text, known[name]); err != nil {
-			return fmt.Errorf("%s: %w\nCorrect or remove that file; docs/agents.md describes its keys", path, err)
+			return fmt.Errorf("%s: %w\nCorrect or remove that file; docs/agent-definitions.md describes its keys", path, err)
 		}
 		return nil
 	}
