@@ -208,7 +208,7 @@ func TestEngineRunsAProgramsSandbox(t *testing.T) {
 		box.do("pause").OK()
 		box.do("resume").OK()
 	} else {
-		assert.Contains(t, created.Stderr, "cannot limit the sandbox's memory")
+		assert.Contains(t, created.Stderr, "cannot enforce the limits")
 		box.do("pause").Fails("no cgroups")
 	}
 	sum := p.HostSh("head -c 80M /dev/urandom | tee large | cksum").OK()

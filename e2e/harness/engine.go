@@ -30,6 +30,10 @@ func Docker(t testing.TB, args ...string) string {
 	cmd := exec.Command("docker", args...)
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
+	// Podman fails to list containers if any is removed meanwhile.
+	for tries := 0; err != nil && args[0] == "ps" && tries < 5; tries++ {
+		out, err = exec.Command("docker", args...).Output()
+	}
 	require.NoError(t, err, "docker %s: %s", strings.Join(args, " "), &stderr)
 	return strings.TrimSpace(string(out))
 }
