@@ -12,6 +12,8 @@ import (
 
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/pkg/stdcopy"
+
+	"github.com/agentbox-cli/agentbox/internal/lib/capped"
 )
 
 const (
@@ -27,7 +29,7 @@ type Channel struct {
 	pending int
 
 	mutex  sync.Mutex
-	stderr []byte
+	stderr capped.Head
 }
 
 // Attach connects to a container that has not started yet.
@@ -40,7 +42,7 @@ func (e *Engine) Attach(ctx context.Context, id string) (*Channel, error) {
 }
 
 func newChannel(conn net.Conn, output io.Reader) *Channel {
-	return &Channel{Conn: conn, reader: bufio.NewReaderSize(output, channelBuffer)}
+	return &Channel{Conn: conn, reader: bufio.NewReaderSize(output, channelBuffer), stderr: capped.Head{Limit: maxDiagnostics}}
 }
 
 // Start starts a created container.
@@ -79,7 +81,7 @@ func (c *Channel) Read(buffer []byte) (int, error) {
 func (c *Channel) Diagnostics() string {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	return strings.TrimSpace(string(c.stderr))
+	return strings.TrimSpace(string(c.stderr.Data))
 }
 
 type diagnostics struct{ *Channel }
@@ -87,6 +89,5 @@ type diagnostics struct{ *Channel }
 func (d diagnostics) Write(data []byte) (int, error) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
-	d.stderr = append(d.stderr, data[:min(len(data), maxDiagnostics-len(d.stderr))]...)
-	return len(data), nil
+	return d.stderr.Write(data)
 }

@@ -6,14 +6,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/docker/docker/api/types/system"
-	"github.com/google/renameio/v2"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/statcache"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
 
@@ -49,32 +47,23 @@ func (f Facts) MissingLimits() string {
 	return strings.Join(missing, " or ")
 }
 
-type savedFacts struct {
-	Stamp int64
-	Facts Facts
-}
-
 // Facts asks the engine once for each time that it was started, since an answer takes it tens of milliseconds.
 func (e *Engine) Facts(ctx context.Context, st state.Dir) (Facts, error) {
 	host := e.api.DaemonHost()
-	socket, err := os.Stat(strings.TrimPrefix(host, "unix://"))
-	if err != nil {
+	sources := statcache.Sources{}
+	socket := strings.TrimPrefix(host, "unix://")
+	if sources.Add(socket); sources[socket] == "" {
 		return e.AskFacts(ctx)
 	}
-	path := st.Cache("engines", fmt.Sprintf("%x.json", sha256.Sum256([]byte(host))))
-	var saved savedFacts
-	if data, err := os.ReadFile(path); err == nil && json.Unmarshal(data, &saved) == nil && saved.Stamp == socket.ModTime().UnixNano() {
-		return saved.Facts, nil
+	file := st.Cache("engines", fmt.Sprintf("%x.json", sha256.Sum256([]byte(host))))
+	if facts, current := statcache.Load[Facts](file, host); current {
+		return facts, nil
 	}
 	facts, err := e.AskFacts(ctx)
-	if err != nil {
-		return Facts{}, err
+	if err == nil {
+		_ = statcache.Store(file, host, sources, facts) // a cache that cannot be written only costs time
 	}
-	// A cache that cannot be written only costs time.
-	if data, err := json.Marshal(savedFacts{socket.ModTime().UnixNano(), facts}); err == nil && os.MkdirAll(filepath.Dir(path), 0o700) == nil {
-		_ = renameio.WriteFile(path, data, 0o600)
-	}
-	return facts, nil
+	return facts, err
 }
 
 // AskFacts is Facts without the cache.

@@ -15,9 +15,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/agentbox-cli/agentbox/internal/engine"
+	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/state"
 	"github.com/agentbox-cli/agentbox/internal/ui"
@@ -63,20 +62,17 @@ func (r Recipe) ensure(ctx context.Context, e *engine.Engine, options Options) e
 		return showing(ctx, options.Streams, "pulling the image "+r.Tag, func(log io.Writer) error { return e.Pull(ctx, r.Tag, r.platform, log) })
 	}
 
-	// Projects that start together build their image once.
-	if err := os.MkdirAll(options.State.Cache("builds"), 0o700); err != nil {
-		return err
-	}
-	lock := flock.New(options.State.Cache("builds", strings.TrimPrefix(r.Tag, Repository+":")))
-	defer lock.Close()
 	title := "building the sandbox's image"
 	if r.service != "" {
 		title = "building the image of service " + r.service
 	}
 	return showing(ctx, options.Streams, title, func(log io.Writer) error {
-		if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
+		// Projects that start together build their image once.
+		lock, err := statefile.LockContext(ctx, options.State.Cache("builds", strings.TrimPrefix(r.Tag, Repository+":")), lockRetry)
+		if err != nil {
 			return err
 		}
+		defer lock.Close()
 		if yes, err := needed(); err != nil || !yes {
 			return err
 		}

@@ -6,9 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/agentbox-cli/agentbox/internal/engine"
+	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
 
@@ -33,7 +32,7 @@ func (l Ledger) NoteBuilt(ctx context.Context, e *engine.Engine, tag string) err
 	if err != nil {
 		return err
 	}
-	return record(l.built(id), "")
+	return statefile.WriteChanged(l.built(id), "")
 }
 
 // Use names the record of the images that one thing runs in.
@@ -54,7 +53,7 @@ func (u Use) note(r Recipe) error {
 	if r.base != nil {
 		tags += "\n" + r.base.Tag
 	}
-	return record(string(u), tags)
+	return statefile.WriteChanged(string(u), tags)
 }
 
 // InUse returns the tags that the templates and these projects last ran in.
@@ -74,14 +73,4 @@ func (l Ledger) InUse(projects []state.ProjectDir) map[string]bool {
 		}
 	}
 	return used
-}
-
-func record(path, text string) error {
-	if old, err := os.ReadFile(path); err == nil && string(old) == text {
-		return nil
-	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return renameio.WriteFile(path, []byte(text), 0o600)
 }

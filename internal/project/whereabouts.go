@@ -8,8 +8,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/google/renameio/v2"
-
+	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
 
@@ -24,14 +23,7 @@ const whereaboutsFile = "whereabouts"
 
 // Register records the project's whereabouts, since its id does not give them away.
 func (p Project) Register(st state.Dir) error {
-	dir, here := st.Project(p.ID), Whereabouts{p.Root, diskOf(p.Root)}
-	if recorded, _ := Recorded(dir); recorded == here {
-		return nil
-	}
-	if err := os.MkdirAll(dir.Path(), 0o700); err != nil {
-		return err
-	}
-	return renameio.WriteFile(dir.Path(whereaboutsFile), []byte(here.Root+"\x00"+here.Disk), 0o600)
+	return statefile.WriteChanged(st.Project(p.ID).Path(whereaboutsFile), p.Root+"\x00"+diskOf(p.Root))
 }
 
 // Recorded returns what Register wrote.

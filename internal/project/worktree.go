@@ -7,9 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/agentbox-cli/agentbox/internal/git/hostgit"
+	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
 
@@ -62,10 +61,8 @@ func (p Project) Prepare(st state.Dir) error {
 		if err := os.Mkdir(p.ConfigDir(), 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
 			return err
 		}
-		if recorded, _ := os.ReadFile(dir.WorktreeOf()); string(recorded) != p.MainRoot {
-			if err := errors.Join(os.MkdirAll(dir.Path(), 0o700), renameio.WriteFile(dir.WorktreeOf(), []byte(p.MainRoot), 0o600)); err != nil {
-				return err
-			}
+		if err := statefile.WriteChanged(dir.WorktreeOf(), p.MainRoot); err != nil {
+			return err
 		}
 	} else if err := os.Remove(dir.WorktreeOf()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

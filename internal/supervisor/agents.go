@@ -2,7 +2,7 @@ package supervisor
 
 import (
 	"context"
-	"errors"
+	"io"
 	"log"
 	"os"
 	"strings"
@@ -10,7 +10,7 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/agent/agenthome"
 	"github.com/agentbox-cli/agentbox/internal/install/store"
-	"github.com/agentbox-cli/agentbox/internal/sandbox"
+	"github.com/agentbox-cli/agentbox/internal/lib/capped"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
@@ -73,23 +73,7 @@ func (s *supervisor) missingPrograms(programs []string) ([]string, error) {
 	defer cancel()
 	// Hooks use bash's builtins too.
 	argv := append([]string{"/bin/sh", "-c", `exec "$(command -v bash || echo sh)" -c "$0" sh "$@"`, script}, programs...)
-	process, err := sandbox.GuestOver(s.guest).Start(ctx, wire.Exec{Argv: argv, Dir: []byte("/")})
-	if err != nil {
-		return nil, err
-	}
-	defer context.AfterFunc(ctx, process.HangUp)()
-	var missing, ignored shortText
-	_, err = process.Wait(sandbox.Output{Stdout: &missing, Stderr: &ignored, Stopped: func() {}})
-	return strings.Split(string(missing), "\n"), err
-}
-
-// shortText collects a little output from the guest.
-type shortText []byte
-
-func (t *shortText) Write(data []byte) (int, error) {
-	if len(*t)+len(data) > wire.MaxGuestFrame {
-		return 0, errors.New("the sandbox's answer is too long")
-	}
-	*t = append(*t, data...)
-	return len(data), nil
+	missing := capped.Whole{Limit: wire.MaxGuestFrame}
+	_, err := s.runInGuest(ctx, wire.Exec{Argv: argv, Dir: []byte("/")}, &missing, io.Discard)
+	return strings.Split(string(missing.Data), "\n"), err
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 
-	"github.com/agentbox-cli/agentbox/internal/sandbox"
+	"github.com/agentbox-cli/agentbox/internal/lib/capped"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
@@ -92,13 +92,8 @@ func (s *supervisor) runHook(ctx context.Context, kind string, hook types.Servic
 	if user, _, _ := strings.Cut(hook.User, ":"); user == "0" || user == wire.Root {
 		request.User = wire.Root
 	}
-	var output lastBytes
-	var exit wire.Exit
-	process, err := sandbox.GuestOver(s.guest).Start(ctx, request)
-	if err == nil {
-		defer context.AfterFunc(ctx, process.HangUp)()
-		exit, err = process.Wait(sandbox.Output{Stdout: &output, Stderr: &output})
-	}
+	output := capped.Tail{Limit: maxHookOutput}
+	exit, err := s.runInGuest(ctx, request, &output, &output)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		err = context.Cause(ctx)
@@ -107,15 +102,6 @@ func (s *supervisor) runHook(ctx context.Context, kind string, hook types.Servic
 	case err == nil:
 		return nil
 	}
-	message := fmt.Sprintf("the %s hook `%.80s` in .agentbox failed: %v\n%s", kind, strings.Join(hook.Command, " "), err, output)
+	message := fmt.Sprintf("the %s hook `%.80s` in .agentbox failed: %v\n%s", kind, strings.Join(hook.Command, " "), err, output.Data)
 	return errors.New(ui.Printable(strings.TrimSpace(message)))
-}
-
-// lastBytes keeps the end of what is written to it.
-type lastBytes []byte
-
-func (b *lastBytes) Write(data []byte) (int, error) {
-	*b = append(*b, data...)
-	*b = (*b)[max(0, len(*b)-maxHookOutput):]
-	return len(data), nil
 }

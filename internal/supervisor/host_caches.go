@@ -5,7 +5,6 @@ import (
 	"os"
 
 	"github.com/agentbox-cli/agentbox/internal/network/registry"
-	"github.com/agentbox-cli/agentbox/internal/sandbox"
 	"github.com/agentbox-cli/agentbox/internal/spec"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
@@ -24,11 +23,7 @@ func (s *supervisor) mountHostCaches() (err error) {
 func feedCaches(s *supervisor) (concern, error) {
 	marker := s.State.Project(s.Project.ID).Path("host-caches-fed")
 	run := func(argv []string) {
-		process, err := sandbox.GuestOver(s.guest).Start(s.ctx, wire.Exec{Argv: argv, Dir: []byte("/")})
-		var exit wire.Exit
-		if err == nil {
-			exit, err = process.Wait(sandbox.Output{Stdout: io.Discard, Stderr: io.Discard, Stopped: process.HangUp})
-		}
+		exit, err := s.runInGuest(s.ctx, wire.Exec{Argv: argv, Dir: []byte("/")}, io.Discard, io.Discard)
 		if err != nil || exit.Status != 0 {
 			s.notify("cannot update the links to this machine's package caches; `agentbox clean` empties the project's cache")
 		}

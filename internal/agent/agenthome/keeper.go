@@ -16,9 +16,9 @@ import (
 	"sync"
 
 	"github.com/fsnotify/fsnotify"
-	"github.com/gofrs/flock"
 
 	"github.com/agentbox-cli/agentbox/internal/agent"
+	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/state"
 	"github.com/agentbox-cli/agentbox/internal/ui"
@@ -212,22 +212,10 @@ func (k *Keeper) each(work func(*home)) {
 
 // exclusively keeps the project's other supervisors out.
 func (h *home) exclusively(work func()) {
-	h.failed("update its files", locked(filepath.Join(h.records.Name(), "lock"), func() error {
+	h.failed("update its files", statefile.Locked(filepath.Join(h.records.Name(), "lock"), func() error {
 		work()
 		return nil
 	}))
-}
-
-func locked(path string, work func() error) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	lock := flock.New(path)
-	if err := lock.Lock(); err != nil {
-		return err
-	}
-	defer lock.Close()
-	return work()
 }
 
 // note tells the user once per sandbox.

@@ -14,6 +14,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/agent"
 	"github.com/agentbox-cli/agentbox/internal/agent/agenthome/document"
 	"github.com/agentbox-cli/agentbox/internal/lib/statcache"
+	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 )
 
 const (
@@ -62,7 +63,7 @@ func (h *home) shareLogins(level thoroughness) {
 	for _, login := range h.agent.Login {
 		was := known[login.File]
 		if was.Sandbox != stamp(h.sandbox, login.File) || was.Shared != stamp(h.shared, h.sharedName(login)) {
-			h.failed("share the login in ~/"+login.File, locked(h.State.Cache("locks", "logins"), func() error {
+			h.failed("share the login in ~/"+login.File, statefile.Locked(h.State.Cache("locks", "logins"), func() error {
 				return h.shareLogin(login, was, level != restoring)
 			}))
 		}

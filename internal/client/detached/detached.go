@@ -3,15 +3,13 @@
 package detached
 
 import (
-	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
-	"github.com/google/renameio/v2"
-
+	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 	"github.com/agentbox-cli/agentbox/internal/state"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
@@ -44,7 +42,7 @@ func (s Store) path(id, ext string) string { return filepath.Join(string(s), fil
 // Save adds a session with its recent output and what its terminal would have been told.
 func (s Store) Save(ended Ended, output []byte, notices []string) error {
 	err := errors.Join(os.MkdirAll(string(s), 0o700), os.WriteFile(s.path(ended.ID, outputExt), output, 0o600),
-		writeJSON(s.path(ended.ID, noticesExt), notices), writeJSON(s.path(ended.ID, endedExt), ended))
+		statefile.WriteJSON(s.path(ended.ID, noticesExt), notices), statefile.WriteJSON(s.path(ended.ID, endedExt), ended))
 	all := s.List()
 	for _, old := range all[:max(len(all)-maxKept, 0)] {
 		s.Remove(old.ID)
@@ -57,7 +55,7 @@ func (s Store) List() (all []Ended) {
 	entries, _ := os.ReadDir(string(s)) // no folder, no sessions
 	for _, entry := range entries {
 		var ended Ended
-		if filepath.Ext(entry.Name()) == endedExt && readJSON(filepath.Join(string(s), entry.Name()), &ended) {
+		if filepath.Ext(entry.Name()) == endedExt && statefile.ReadJSON(filepath.Join(string(s), entry.Name()), &ended) == nil {
 			all = append(all, ended)
 		}
 	}
@@ -70,7 +68,7 @@ func (s Store) Output(id string) ([]byte, error) { return os.ReadFile(s.path(id,
 
 // TakeNotices succeeds once for a session.
 func (s Store) TakeNotices(id string) (notices []string, ok bool) {
-	ok = readJSON(s.path(id, noticesExt), &notices) && os.Remove(s.path(id, noticesExt)) == nil
+	ok = statefile.ReadJSON(s.path(id, noticesExt), &notices) == nil && os.Remove(s.path(id, noticesExt)) == nil
 	return notices, ok
 }
 
@@ -79,17 +77,4 @@ func (s Store) Remove(id string) {
 	for _, ext := range []string{endedExt, outputExt, noticesExt} {
 		_ = os.Remove(s.path(id, ext)) // another command may have shown it too
 	}
-}
-
-func writeJSON(path string, value any) error {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return renameio.WriteFile(path, data, 0o600)
-}
-
-func readJSON(path string, value any) bool {
-	data, err := os.ReadFile(path)
-	return err == nil && json.Unmarshal(data, value) == nil
 }

@@ -9,8 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gofrs/flock"
-
+	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 	"github.com/agentbox-cli/agentbox/internal/sandbox"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 	"github.com/agentbox-cli/agentbox/internal/wire"
@@ -65,10 +64,7 @@ func (l *launcher) choose(ctx context.Context) (box *sandbox.Sandbox, started bo
 	}
 	// The lock is only held until the new socket exists. Commands that come next queue at that socket.
 	dir := sandbox.SocketDir(l.state, l.project.ID)
-	lock := flock.New(filepath.Join(dir, "start.lock"))
-	if err = os.MkdirAll(dir, 0o700); err == nil {
-		err = lock.Lock()
-	}
+	lock, err := statefile.Lock(filepath.Join(dir, "start.lock"))
 	if err != nil {
 		return nil, false, fmt.Errorf("cannot use %s: %w", dir, err)
 	}

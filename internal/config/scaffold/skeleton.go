@@ -4,14 +4,14 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
 	"slices"
 
-	"github.com/gofrs/flock"
-
 	"github.com/agentbox-cli/agentbox/internal/config/settings"
+	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/state"
 	"github.com/agentbox-cli/agentbox/skeleton"
@@ -28,20 +28,17 @@ type Choices struct {
 type Skeleton struct {
 	Files Files
 	state state.Dir
-	lock  *flock.Flock
+	lock  io.Closer
 }
 
 // OpenSkeleton waits for other commands that write managed files, and reads the skeleton, which need not exist.
 func OpenSkeleton(st state.Dir) (*Skeleton, error) {
-	s := &Skeleton{state: st, lock: flock.New(st.Path("skeleton.lock"))}
-	err := os.MkdirAll(st.Path(), 0o700)
-	if err == nil {
-		err = s.lock.Lock()
-	}
-	if err == nil {
-		s.Files, err = readSkeleton(st.Skeleton())
-	}
+	lock, err := statefile.Lock(st.Path("skeleton.lock"))
 	if err != nil {
+		return nil, fmt.Errorf("cannot open %s: %w", st.Skeleton(), err)
+	}
+	s := &Skeleton{state: st, lock: lock}
+	if s.Files, err = readSkeleton(st.Skeleton()); err != nil {
 		s.Close()
 		return nil, fmt.Errorf("cannot open %s: %w", st.Skeleton(), err)
 	}

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	_ "embed" // for the example
 	"fmt"
-	"os"
 	"strings"
 
-	"github.com/gofrs/flock"
-
+	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
@@ -48,11 +46,8 @@ func store(st state.Dir, file string, path []string, value string) (bool, error)
 }
 
 func edit(st state.Dir, file string, change func(string) (string, error)) (bool, error) {
-	if err := os.MkdirAll(string(st), 0o700); err != nil {
-		return false, err
-	}
-	lock := flock.New(st.Path("config.lock"))
-	if err := lock.Lock(); err != nil {
+	lock, err := statefile.Lock(st.Path("config.lock"))
+	if err != nil {
 		return false, err
 	}
 	defer lock.Close()

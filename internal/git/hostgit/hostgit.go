@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/agentbox-cli/agentbox/internal/lib/capped"
 )
 
 const (
@@ -46,15 +48,15 @@ func Pipe(ctx context.Context, dir string, input []byte, args ...string) ([]byte
 }
 
 func capture(cmd *exec.Cmd, name string, input []byte) ([]byte, error) {
-	stdout, stderr := boundedBuffer{room: outputLimit}, boundedBuffer{room: 64 << 10}
+	stdout, stderr := capped.Whole{Limit: outputLimit}, capped.Whole{Limit: 64 << 10}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), &stdout, &stderr
 	switch err := cmd.Run(); {
 	case errors.Is(err, exec.ErrNotFound):
 		return nil, ErrNoGit
 	case err != nil:
-		return stdout.data, fmt.Errorf("git %s in %s: %s (%w)", name, cmd.Dir, bytes.TrimSpace(stderr.data), err)
+		return stdout.Data, fmt.Errorf("git %s in %s: %s (%w)", name, cmd.Dir, bytes.TrimSpace(stderr.Data), err)
 	}
-	return stdout.data, nil
+	return stdout.Data, nil
 }
 
 func command(ctx context.Context, dir string, args ...string) *exec.Cmd {
@@ -72,19 +74,6 @@ func environment() []string {
 		// A partial clone fetches a missing object, through a program that its config names.
 		"GIT_ALLOW_PROTOCOL=none", "GIT_NO_LAZY_FETCH=1",
 		"GIT_NO_REPLACE_OBJECTS=1", "GIT_GRAFT_FILE=/dev/null/none", "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C")
-}
-
-type boundedBuffer struct {
-	data []byte
-	room int
-}
-
-func (b *boundedBuffer) Write(p []byte) (int, error) {
-	if len(b.data)+len(p) > b.room {
-		return 0, errors.New("too much output")
-	}
-	b.data = append(b.data, p...)
-	return len(p), nil
 }
 
 // Fields splits the output of a command that was given -z.

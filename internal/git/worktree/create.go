@@ -10,18 +10,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gofrs/flock"
-
 	"github.com/agentbox-cli/agentbox/internal/git/hostgit"
+	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
 
 // Open returns the worktree with a name, and makes it if there is none. A new branch starts at from's HEAD.
 func Open(ctx context.Context, st state.Dir, from project.Project, name string, tell func(format string, args ...any)) (Worktree, error) {
-	dir := st.Project(from.Main().ID)
-	lock := flock.New(dir.Path("worktrees.lock"))
-	if err := errors.Join(os.MkdirAll(dir.Path(), 0o700), lock.Lock()); err != nil {
+	lock, err := statefile.Lock(st.Project(from.Main().ID).Path("worktrees.lock"))
+	if err != nil {
 		return Worktree{}, fmt.Errorf("cannot write the project's state: %w", err)
 	}
 	defer lock.Close()

@@ -6,15 +6,12 @@ import (
 	"errors"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 
-	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
-
 	"github.com/agentbox-cli/agentbox/internal/git/gitconfig"
 	"github.com/agentbox-cli/agentbox/internal/lib/statcache"
+	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 )
 
 // configCopy is the config file that the project's sandboxes see in place of
@@ -55,11 +52,8 @@ func (c *configCopy) refresh(ctx context.Context) error {
 }
 
 func (c *configCopy) merge(ctx context.Context, host []gitconfig.Entry) error {
-	if err := os.MkdirAll(filepath.Dir(c.private), 0o700); err != nil {
-		return err
-	}
-	lock := flock.New(c.private + ".flock") // against the project's other sandboxes
-	if err := lock.Lock(); err != nil {
+	lock, err := statefile.Lock(c.private + ".flock") // against the project's other sandboxes
+	if err != nil {
 		return err
 	}
 	defer lock.Close()
@@ -75,7 +69,7 @@ func (c *configCopy) merge(ctx context.Context, host []gitconfig.Entry) error {
 	if err := c.writePrivate(gitconfig.Render(merged)); err != nil {
 		return err
 	}
-	return renameio.WriteFile(c.baseFile(), gitconfig.Render(host), 0o600)
+	return statefile.Write(c.baseFile(), gitconfig.Render(host))
 }
 
 func (c *configCopy) writePrivate(content []byte) error {

@@ -8,10 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/agentbox-cli/agentbox/internal/config/preset"
 	"github.com/agentbox-cli/agentbox/internal/lib/statcache"
+	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 	"github.com/agentbox-cli/agentbox/internal/state"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
@@ -69,8 +68,5 @@ func Remember(st state.ProjectDir, dirs []string) ([]string, error) {
 	if len(fresh) == 0 {
 		return nil, nil
 	}
-	if err := os.MkdirAll(st.Path(), 0o700); err != nil {
-		return nil, err
-	}
-	return fresh, renameio.WriteFile(file, data, 0o600)
+	return fresh, statefile.Write(file, data)
 }

@@ -6,7 +6,6 @@ package provenance
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,11 +14,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
-
 	"github.com/agentbox-cli/agentbox/internal/git/hostgit"
 	"github.com/agentbox-cli/agentbox/internal/lib/statcache"
+	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
@@ -56,12 +53,10 @@ func (h History) file(name string) string { return h.State.Path("guard", name) }
 func (h History) unsettled() string { return h.file("unsettled") }
 
 func (h History) locked(work func() error) error {
-	lock := flock.New(h.file("commits.lock"))
-	if err := errors.Join(os.MkdirAll(h.unsettled(), 0o700), lock.Lock()); err != nil {
+	if err := os.MkdirAll(h.unsettled(), 0o700); err != nil {
 		return err
 	}
-	defer lock.Close()
-	return work()
+	return statefile.Locked(h.file("commits.lock"), work)
 }
 
 // NoteHost credits what is new to the host, unless a sandbox may have made it. Call it before the project's first sandbox starts.
@@ -129,11 +124,7 @@ func (h History) note(ctx context.Context, credit func(*record, []hostgit.Object
 			return err
 		}
 		r.Seen = tips
-		data, err := json.Marshal(r)
-		if err == nil {
-			err = renameio.WriteFile(h.file("commits.json"), data, 0o600)
-		}
-		if err != nil {
+		if err := statefile.WriteJSON(h.file("commits.json"), r); err != nil {
 			return err
 		}
 	}
@@ -142,7 +133,7 @@ func (h History) note(ctx context.Context, credit func(*record, []hostgit.Object
 
 // load returns an empty record, which trusts nothing, in place of a missing or damaged one.
 func (h History) load() (r record) {
-	if data, err := os.ReadFile(h.file("commits.json")); err != nil || json.Unmarshal(data, &r) != nil {
+	if statefile.ReadJSON(h.file("commits.json"), &r) != nil {
 		return record{}
 	}
 	return r

@@ -7,11 +7,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/agentbox-cli/agentbox/internal/git/gitconfig"
 	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/lib/statcache"
+	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
@@ -98,8 +97,5 @@ func (g *Guard) acceptMoved(f Finding) error {
 
 func (g *Guard) backUp(path string, file nofollow.File) (string, error) {
 	backup := filepath.Join(g.backups, fmt.Sprintf("%.12s-%s", digestOf(file.Data), filepath.Base(path)))
-	if err := os.MkdirAll(g.backups, 0o700); err != nil {
-		return "", err
-	}
-	return backup, renameio.WriteFile(backup, file.Data, 0o600)
+	return backup, statefile.Write(backup, file.Data)
 }

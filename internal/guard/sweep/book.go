@@ -11,10 +11,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/lib/statcache"
+	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 )
 
 // openMarker exists from the first sandbox's start to the last sweep.
@@ -101,7 +100,7 @@ func (b *book) save() error {
 	if err := gob.NewEncoder(&data).Encode(b.contents); err != nil {
 		return err
 	}
-	if err := renameio.WriteFile(b.path("book"), data.Bytes(), 0o600); err != nil {
+	if err := statefile.Write(b.path("book"), data.Bytes()); err != nil {
 		return err
 	}
 	b.loaded, b.changed = statcache.Of(b.path("book")), false
@@ -134,10 +133,7 @@ func (b *book) keep(file nofollow.File) (version, error) {
 	if statcache.Of(path) != "" {
 		return v, nil
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return v, err
-	}
-	return v, renameio.WriteFile(path, file.Data, 0o600)
+	return v, statefile.Write(path, file.Data)
 }
 
 // file returns a stored version, which is empty if there is none.

@@ -22,6 +22,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/guard/provenance"
 	"github.com/agentbox-cli/agentbox/internal/guard/remount"
 	"github.com/agentbox-cli/agentbox/internal/guard/tree"
+	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
@@ -205,11 +206,8 @@ func (g *Guard) noneRunning() bool {
 func (g *Guard) locked(work func() error) error {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
-	if err := os.MkdirAll(g.book.dir, 0o700); err != nil {
-		return err
-	}
-	lock := flock.New(g.book.path("lock"))
-	if err := lock.Lock(); err != nil {
+	lock, err := statefile.Lock(g.book.path("lock"))
+	if err != nil {
 		return err
 	}
 	defer lock.Close()

@@ -8,11 +8,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/agentbox-cli/agentbox/internal/git/gitconfig"
 	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/lib/statcache"
+	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 )
 
 // A hook in the work tree cannot be set aside at once: git in the sandbox may be
@@ -73,7 +72,7 @@ func (g *Guard) copyEarlierHooks() error {
 		_ = nofollow.Folder(mirror).Write(mirror+path, file) // a hook that is missing does not run
 	}
 	config := gitconfig.Render([]gitconfig.Entry{{Key: "core.hookspath", Value: mirror + g.book.Scope.Git.Hooks}})
-	return renameio.WriteFile(g.diversion().Value, config, 0o600)
+	return statefile.Write(g.diversion().Value, config)
 }
 
 func (g *Guard) endDiversion() error {

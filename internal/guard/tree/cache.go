@@ -3,11 +3,10 @@ package tree
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
-	"github.com/google/renameio/v2"
+	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 )
 
 // The cache is a run of NUL-ended fields, five for each folder, and then cacheEnd.
@@ -41,14 +40,5 @@ func (t *Tree) save() {
 	for path, f := range t.folders {
 		data = fmt.Appendf(data, "%s\x00%d\x00%d\x00%s\x00%s\x00", path, f.stamp.inode, f.stamp.changed, f.files, f.dirs)
 	}
-	if os.MkdirAll(filepath.Dir(t.cache), 0o700) != nil {
-		return
-	}
-	// No sync: the end marker shows a file that a crash cut short.
-	if file, err := renameio.NewPendingFile(t.cache, renameio.WithTempDir(filepath.Dir(t.cache))); err == nil {
-		defer file.Cleanup() //nolint:errcheck // fails once the file is renamed
-		if _, err := file.Write(append(data, cacheEnd...)); err == nil {
-			_ = os.Rename(file.Name(), t.cache)
-		}
-	}
+	_ = statefile.WriteCache(t.cache, append(data, cacheEnd...)) // the end marker shows a file that was cut short
 }

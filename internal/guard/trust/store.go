@@ -12,9 +12,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/gofrs/flock"
 	"github.com/google/renameio/v2"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
@@ -79,11 +79,8 @@ func (s store) update(change func(*approval) error) (err error) {
 			err = fmt.Errorf("cannot record the approval: %w", err)
 		}
 	}()
-	if err := os.MkdirAll(string(s), 0o700); err != nil {
-		return err
-	}
-	lock := flock.New(s.path("lock"))
-	if err := lock.Lock(); err != nil {
+	lock, err := statefile.Lock(s.path("lock"))
+	if err != nil {
 		return err
 	}
 	defer lock.Close()
@@ -98,7 +95,7 @@ func (s store) update(change func(*approval) error) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := renameio.WriteFile(s.path("approved.json"), data, 0o600); err != nil {
+	if err := statefile.Write(s.path("approved.json"), data); err != nil {
 		return err
 	}
 	s.prune(a)

@@ -6,9 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/agentbox-cli/agentbox/internal/history/blobs"
+	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 )
 
 const (
@@ -34,7 +33,7 @@ func (s *Store) Expire(ctx context.Context, now time.Time) error {
 			for _, c := range kept {
 				data = c.appendTo(data)
 			}
-			if err := renameio.WriteFile(s.path(logFile), data, 0o600); err != nil {
+			if err := statefile.Write(s.path(logFile), data); err != nil {
 				return err
 			}
 		}

@@ -16,10 +16,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
-
 	"github.com/agentbox-cli/agentbox/internal/history/blobs"
+	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
@@ -80,11 +78,11 @@ func (s *Store) Locked(ctx context.Context, work func() error) error {
 	if err := s.prepare(); err != nil {
 		return err
 	}
-	lock := flock.New(s.path("lock"))
-	defer lock.Close()
-	if _, err := lock.TryLockContext(ctx, 2*time.Millisecond); err != nil {
+	lock, err := statefile.LockContext(ctx, s.path("lock"), 2*time.Millisecond)
+	if err != nil {
 		return err
 	}
+	defer lock.Close()
 	if err := s.blobs.Load(); err != nil {
 		return err
 	}
@@ -104,7 +102,7 @@ func (s *Store) prepare() error {
 		}
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return renameio.WriteFile(s.path("version"), []byte(formatVersion+"\n"), 0o600)
+		return statefile.Write(s.path("version"), []byte(formatVersion+"\n"))
 	}
 	return err
 }

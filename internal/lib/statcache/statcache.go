@@ -6,10 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"syscall"
 
-	"github.com/google/renameio/v2"
+	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 )
 
 // Stamp changes whenever a file does. It includes the change time, which no
@@ -63,8 +62,7 @@ type record[T any] struct {
 // Load returns the value in file, and whether it is current: stored under key, with its sources unchanged.
 func Load[T any](file, key string) (value T, current bool) {
 	var stored record[T]
-	data, err := os.ReadFile(file)
-	if err != nil || json.Unmarshal(data, &stored) != nil {
+	if statefile.ReadJSON(file, &stored) != nil {
 		return value, false
 	}
 	return stored.Value, stored.Key == key && stored.Sources.Unchanged()
@@ -76,17 +74,5 @@ func Store[T any](file, key string, sources Sources, value T) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-		return err
-	}
-	// No sync, which would cost more than most results: a file that a crash cut short does not parse.
-	pending, err := renameio.NewPendingFile(file, renameio.WithTempDir(filepath.Dir(file)))
-	if err != nil {
-		return err
-	}
-	defer pending.Cleanup() //nolint:errcheck // fails once the file is renamed
-	if _, err := pending.Write(data); err != nil {
-		return err
-	}
-	return os.Rename(pending.Name(), file)
+	return statefile.WriteCache(file, data) // a file that was cut short does not parse
 }

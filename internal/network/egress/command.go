@@ -1,7 +1,6 @@
 package egress
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +11,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/capped"
 	"github.com/agentbox-cli/agentbox/internal/lib/hostcmd"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
@@ -56,16 +56,17 @@ func (c *secretCommand) get(ctx context.Context) (string, error) {
 func (c *secretCommand) run(ctx context.Context) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, commandTimeout)
 	defer cancel()
-	var stdout, stderr boundedBuffer
+	// One byte more than a value may have shows that it is too long.
+	stdout, stderr := capped.Head{Limit: maxValueLength + 1}, capped.Head{Limit: maxValueLength}
 	command := hostcmd.Shell(ctx, c.projectRoot, c.environ, c.script)
 	command.Stdout, command.Stderr = &stdout, &stderr
 	if err := command.Run(); ctx.Err() != nil {
 		return "", fmt.Errorf("it did not finish in %s", commandTimeout)
 	} else if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		complaint, _, _ := strings.Cut(strings.TrimSpace(stderr.kept.String()), "\n")
+		complaint, _, _ := strings.Cut(strings.TrimSpace(string(stderr.Data)), "\n")
 		return "", fmt.Errorf("%w: %s", err, ui.OneLine(complaint))
 	}
-	return cleanValue(stdout.kept.String())
+	return cleanValue(string(stdout.Data))
 }
 
 // cleanValue drops the line end that a file or a command leaves on a value.
@@ -80,12 +81,4 @@ func cleanValue(value string) (string, error) {
 	default:
 		return trimmed, nil
 	}
-}
-
-// boundedBuffer keeps one byte more than a value may have.
-type boundedBuffer struct{ kept bytes.Buffer }
-
-func (b *boundedBuffer) Write(p []byte) (int, error) {
-	b.kept.Write(p[:min(len(p), maxValueLength+1-b.kept.Len())])
-	return len(p), nil
 }

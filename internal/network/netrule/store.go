@@ -5,14 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
-
+	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
@@ -108,11 +105,8 @@ func without(choices []Choice, rule Rule) []Choice {
 }
 
 func (s Store) update(change func([]Choice) ([]Choice, error)) error {
-	if err := os.MkdirAll(s.Dir(), 0o700); err != nil {
-		return err
-	}
-	lock := flock.New(string(s) + ".lock")
-	if err := lock.Lock(); err != nil {
+	lock, err := statefile.Lock(string(s) + ".lock")
+	if err != nil {
 		return fmt.Errorf("cannot lock %s: %w", s, err)
 	}
 	defer lock.Close()
@@ -131,5 +125,5 @@ func (s Store) update(change func([]Choice) ([]Choice, error)) error {
 	if text.Len() > textfile.MaxSize {
 		return fmt.Errorf("%s would grow past %d MiB; use *.wildcards, or `agentbox net forget`", s, textfile.MaxSize>>20)
 	}
-	return renameio.WriteFile(string(s), text.Bytes(), 0o600)
+	return statefile.Write(string(s), text.Bytes())
 }

@@ -1,7 +1,6 @@
 package services
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,8 +8,8 @@ import (
 	"path/filepath"
 
 	"github.com/compose-spec/compose-go/v2/types"
-	"github.com/google/renameio/v2"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
 
@@ -37,13 +36,7 @@ func (l *Lease) recordPath() string { return filepath.Join(recordDir(l.state), l
 // recall returns an empty record if there is none.
 func (l *Lease) recall() (record, error) {
 	saved := record{Services: map[string]stopping{}}
-	data, err := os.ReadFile(l.recordPath())
-	if errors.Is(err, fs.ErrNotExist) {
-		return saved, nil
-	} else if err == nil {
-		err = json.Unmarshal(data, &saved)
-	}
-	if err != nil {
+	if err := statefile.ReadJSON(l.recordPath(), &saved); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return saved, fmt.Errorf("cannot read %s: %w; delete it", l.recordPath(), err)
 	}
 	return saved, nil
@@ -59,11 +52,7 @@ func (l *Lease) remember(e Engine, project *types.Project) error {
 	for name, service := range project.Services {
 		saved.Services[name] = stopping{service.DependsOn, service.PreStop, service.Provider}
 	}
-	data, err := json.Marshal(saved)
-	if err = errors.Join(err, os.MkdirAll(recordDir(l.state), 0o700)); err != nil {
-		return err
-	}
-	return renameio.WriteFile(l.recordPath(), data, 0o600)
+	return statefile.WriteJSON(l.recordPath(), saved)
 }
 
 func (r record) project() *types.Project {
