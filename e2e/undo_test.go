@@ -95,6 +95,11 @@ func TestUndoOnATerminalAfterTheSummary(t *testing.T) {
 	run.Expect("web/package-lock.json changed; install on the host")
 	run.Wait().OK()
 
+	interrupted := p.Terminal("undo")
+	interrupted.Expect("[y/N]")
+	interrupted.Send("\x03")
+	assert.Equal(t, 130, interrupted.Wait().Status)
+
 	for _, answer := range []string{"n", "y"} {
 		require.True(t, p.Exists("new.txt"))
 		undo := p.Terminal("undo")

@@ -50,3 +50,14 @@ func TestConfigGivesSandboxCreateItsDefaults(t *testing.T) {
 	p.Agentbox("sandbox", "create").Fails("$AGENTBOX_TIMEOUT")
 	assert.Equal(t, "debian:13-slim", programJSON[map[string]any](t, p.Agentbox("sandbox", "create", "--timeout", "60", "--json"))["template"])
 }
+
+func TestCtrlCAtASecretsPromptRestoresTheTerminal(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t)
+	set := p.Terminal("config", "set", "mcp.token")
+	set.Expect("(not shown)")
+	set.Send("half\x03")
+	assert.Equal(t, 130, set.Wait().Status)
+	assert.Empty(t, set.Unrestored())
+	p.Agentbox("config", "get", "mcp.token").Fails("is not set")
+}

@@ -7,7 +7,6 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/agentbox-cli/agentbox/internal/client/launch"
-	"github.com/agentbox-cli/agentbox/internal/guard/trust"
 	"github.com/agentbox-cli/agentbox/internal/image"
 	"github.com/agentbox-cli/agentbox/internal/install/store"
 	"github.com/agentbox-cli/agentbox/internal/network/cabundle"
@@ -47,7 +46,7 @@ func (s *supervisor) imageOptions(streams ui.Streams, service string) image.Opti
 // BuildImage builds a project's image if its inputs changed, and starts nothing. It returns the image's name.
 func BuildImage(ctx context.Context, streams ui.Streams, st state.Dir, p project.Project) (string, error) {
 	s := &supervisor{Options: Options{State: st, Project: p}, ctx: ctx}
-	if err := s.plan(func(config project.Config) (*trust.Definition, error) { return s.approve(streams, config) }); err != nil {
+	if err := s.plan(s.approved(streams)); err != nil {
 		return "", err
 	}
 	defer s.engine.Close()

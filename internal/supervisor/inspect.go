@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/agentbox-cli/agentbox/internal/guard/secretfiles"
-	"github.com/agentbox-cli/agentbox/internal/guard/trust"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/spec"
 	"github.com/agentbox-cli/agentbox/internal/state"
@@ -13,7 +12,7 @@ import (
 // Inspect works out the spec that a new sandbox would have, approved or not, and starts nothing.
 func Inspect(ctx context.Context, st state.Dir, p project.Project) (*spec.Spec, error) {
 	s := &supervisor{Options: Options{State: st, Project: p}, ctx: ctx}
-	err := s.plan(func(config project.Config) (*trust.Definition, error) { return trust.ForDisplay(st, p, config), nil })
+	err := s.plan(s.forDisplay)
 	if err == nil {
 		err = s.showGitMounts()
 	}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/agentbox-cli/agentbox/internal/agent"
-	"github.com/agentbox-cli/agentbox/internal/guard/trust"
 	"github.com/agentbox-cli/agentbox/internal/install/store"
 	"github.com/agentbox-cli/agentbox/internal/network/egress"
 	"github.com/agentbox-cli/agentbox/internal/project"
@@ -106,7 +105,7 @@ func InspectNetwork(ctx context.Context, st state.Dir, p project.Project) (wire.
 		return wire.Network{}, err
 	}
 	s := &supervisor{Options: Options{State: st, Project: p}, ctx: ctx}
-	if err := s.load(func(config project.Config) (*trust.Definition, error) { return trust.ForDisplay(st, p, config), nil }); err != nil {
+	if err := s.load(s.forDisplay); err != nil {
 		return wire.Network{}, err
 	}
 	if s.agents, err = agent.Load(st); err != nil {

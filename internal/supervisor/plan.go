@@ -1,7 +1,6 @@
 package supervisor
 
 import (
-	"context"
 	"errors"
 
 	"golang.org/x/sync/errgroup"
@@ -14,8 +13,23 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
+// A definer turns the files that were read into the definition to load.
+type definer func(project.Config) (*trust.Definition, error)
+
+// approved has the user approve what changed.
+func (s *supervisor) approved(streams ui.Streams) definer {
+	return func(config project.Config) (*trust.Definition, error) {
+		return trust.Check(s.ctx, streams, s.State, s.Project, config)
+	}
+}
+
+// forDisplay asks nothing, since its result is only shown.
+func (s *supervisor) forDisplay(config project.Config) (*trust.Definition, error) {
+	return trust.ForDisplay(s.State, s.Project, config), nil
+}
+
 // plan works out the spec. Its three sources are read side by side.
-func (s *supervisor) plan(define func(project.Config) (*trust.Definition, error)) error {
+func (s *supervisor) plan(define definer) error {
 	var background errgroup.Group
 	background.Go(func() (err error) {
 		if s.engine, err = engine.Connect(s.ctx); err != nil {
@@ -49,7 +63,7 @@ func (s *supervisor) plan(define func(project.Config) (*trust.Definition, error)
 	return s.spec.Confine(s.host)
 }
 
-func (s *supervisor) load(define func(project.Config) (*trust.Definition, error)) error {
+func (s *supervisor) load(define definer) error {
 	config, err := s.Project.ReadConfig()
 	if err == nil {
 		err = config.CheckVersion()
@@ -65,25 +79,4 @@ func (s *supervisor) load(define func(project.Config) (*trust.Definition, error)
 		s.spec, err = spec.Load(s.ctx, s.Project, definition)
 	}
 	return err
-}
-
-func (s *supervisor) approve(streams ui.Streams, config project.Config) (*trust.Definition, error) {
-	return interruptible(s.ctx, func() (*trust.Definition, error) { return trust.Check(s.ctx, streams, s.State, s.Project, config) })
-}
-
-// interruptible runs work that may ask a question. Nothing can interrupt the wait for a key, so after Ctrl-C it is left behind.
-func interruptible[T any](ctx context.Context, work func() (T, error)) (none T, _ error) {
-	var result T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		result, err = work()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return result, err
-	case <-ctx.Done():
-		return none, context.Canceled
-	}
 }

@@ -11,9 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/agentbox-cli/agentbox/internal/engine"
-	"github.com/agentbox-cli/agentbox/internal/guard/trust"
 	"github.com/agentbox-cli/agentbox/internal/guestbin"
-	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/spec"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 	"github.com/agentbox-cli/agentbox/internal/wire"
@@ -22,7 +20,7 @@ import (
 // start makes the sandbox. streams are the creator's, for questions and progress.
 func (s *supervisor) start(streams ui.Streams) error {
 	s.sweepAfterCrash(streams)
-	if err := s.plan(func(config project.Config) (*trust.Definition, error) { return s.approve(streams, config) }); err != nil {
+	if err := s.plan(s.approved(streams)); err != nil {
 		return err
 	}
 	if err := s.openGateway(); err != nil {

@@ -38,7 +38,7 @@ func (s *supervisor) allowPinHosts(streams ui.Streams) error {
 	if s.spec.Settings.Network.Mode != settings.Allowlist { // nothing to ask about, but this sandbox too can write a pin
 		pins = nil
 	}
-	hosts, err := interruptible(s.ctx, func() ([]string, error) { return pins.AllowedHosts(streams, s.State.Project(s.Project.Main().ID)) })
+	hosts, err := pins.AllowedHosts(s.ctx, streams, s.State.Project(s.Project.Main().ID))
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package ui
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -12,9 +11,6 @@ import (
 
 	"golang.org/x/term"
 )
-
-// ErrNoTerminal means that a question came up with nobody to answer it.
-var ErrNoTerminal = errors.New("there is no terminal to ask on")
 
 // Streams are a command's standard files.
 type Streams struct {
@@ -59,34 +55,6 @@ func (s Streams) encode(value any, indent string) error {
 	}
 	_, err := io.WriteString(s.Out, safe.String())
 	return err
-}
-
-// Confirm asks a yes-or-no question. An empty answer means byDefault.
-func (s Streams) Confirm(question string, byDefault bool) (bool, error) {
-	if !s.Interactive() {
-		return false, ErrNoTerminal
-	}
-	choices := map[bool]string{true: "[Y/n]", false: "[y/N]"}[byDefault]
-	for {
-		fmt.Fprintf(s.Err, "%s %s ", Printable(question), choices)
-		// A terminal gives one line per read, so what is typed ahead stays for the next reader.
-		line := make([]byte, 4096)
-		n, err := s.In.Read(line)
-		if errors.Is(err, io.EOF) {
-			fmt.Fprintln(s.Err)
-			return false, nil
-		} else if err != nil {
-			return false, err
-		}
-		switch strings.ToLower(strings.TrimSpace(string(line[:n]))) {
-		case "":
-			return byDefault, nil
-		case "y", "yes":
-			return true, nil
-		case "n", "no":
-			return false, nil
-		}
-	}
 }
 
 // Printable replaces the characters that could steer a terminal or reorder

@@ -96,7 +96,7 @@ func (c configApp) set(cmd *cobra.Command, args []string) error {
 	if len(args) == 2 {
 		return c.store(key, args[1])
 	}
-	text, err := c.requireValue(key)
+	text, err := c.requireValue(cmd.Context(), key)
 	if err != nil {
 		return err
 	}

@@ -1,11 +1,10 @@
 package programcmd
 
 import (
-	"bufio"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -24,7 +23,7 @@ func (p providerApp) configCommand() *cobra.Command {
 		Example:           "  agentbox provider config e2b\n  agentbox provider config kubernetes set namespace sandboxes",
 		Args:              cobra.RangeArgs(1, 4),
 		ValidArgsFunction: p.completeConfig,
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			definition, err := providers.Find(p.state, args[0])
 			if err != nil {
 				return err
@@ -33,19 +32,19 @@ func (p providerApp) configCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return p.configureProvider(definition, options, args[1:])
+			return p.configureProvider(cmd.Context(), definition, options, args[1:])
 		},
 	}
 }
 
-func (p providerApp) configureProvider(definition provider.Definition, options []providers.Option, args []string) error {
+func (p providerApp) configureProvider(ctx context.Context, definition provider.Definition, options []providers.Option, args []string) error {
 	words := append(args, "", "", "")
 	verb, key, value := cmp.Or(words[0], "list"), words[1], words[2]
 	switch {
 	case verb == "list" && len(args) <= 1:
 		return p.listOptions(options)
 	case verb == "init" && len(args) == 1:
-		return p.askOptions(definition, options)
+		return p.askOptions(ctx, definition, options)
 	case verb == "get" && len(args) == 2:
 		return p.printOption(definition, options, key)
 	case verb == "unset" && len(args) == 2, verb == "set" && len(args) == 3:
@@ -54,7 +53,7 @@ func (p providerApp) configureProvider(definition provider.Definition, options [
 		if _, err := providers.FindField(definition, key); err != nil {
 			return err
 		}
-		value, err := p.requireValue(key)
+		value, err := p.requireValue(ctx, key)
 		if err != nil {
 			return err
 		}
@@ -113,17 +112,16 @@ func (p providerApp) storeOption(definition provider.Definition, key, value stri
 	return p.done(map[string]any{"provider": definition.ID, "key": key, "changed": changed}, "%s", message)
 }
 
-func (p providerApp) askOptions(definition provider.Definition, options []providers.Option) error {
+func (p providerApp) askOptions(ctx context.Context, definition provider.Definition, options []providers.Option) error {
 	if p.out.JSON || !p.Interactive() {
 		return provider.Invalid("init asks questions, which needs a terminal", fmt.Sprintf("use `agentbox provider config %s set KEY VALUE`", definition.ID))
 	}
 	p.Notice("press Enter to keep a value")
-	lines := bufio.NewReader(p.In)
 	for _, option := range masked(options) {
 		for {
 			fmt.Fprintln(p.Err, ui.OneLine(option.Description))
-			answer, err := p.askOption(lines, option)
-			if answer = strings.TrimSpace(answer); err != nil {
+			answer, err := p.askOption(ctx, option)
+			if err != nil {
 				return err
 			} else if answer != "" {
 				err = p.storeOption(definition, option.Key, answer)
@@ -139,14 +137,12 @@ func (p providerApp) askOptions(definition provider.Definition, options []provid
 	return nil
 }
 
-func (p providerApp) askOption(lines *bufio.Reader, option providers.Option) (string, error) {
+func (p providerApp) askOption(ctx context.Context, option providers.Option) (string, error) {
 	label := ui.OneLine(fmt.Sprintf("%s [%s]", option.Key, option.Value))
 	if option.Secret {
-		value, err := p.readValue(label)
-		return string(value), err
+		return p.askSecret(ctx, label)
 	}
-	fmt.Fprint(p.Err, label, ": ")
-	return lines.ReadString('\n')
+	return p.Ask(ctx, label+": ")
 }
 
 func (p providerApp) completeConfig(cmd *cobra.Command, args []string, typed string) (words []string, _ cobra.ShellCompDirective) {

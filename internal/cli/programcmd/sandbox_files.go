@@ -137,7 +137,7 @@ func (a *app) filesRemoveCommand() *cobra.Command {
 	return a.onPath(cmd, "", func(ctx context.Context, box provider.Files, file wire.FileRequest) error {
 		entry, err := box.Stat(ctx, file)
 		if err == nil {
-			err = a.confirm(*yes || !entry.Mode.IsDir(), fmt.Sprintf("Delete %s and all in it?", entry.Path))
+			err = a.confirm(ctx, *yes || !entry.Mode.IsDir(), fmt.Sprintf("Delete %s and all in it?", entry.Path))
 		}
 		if err == nil {
 			err = box.Remove(ctx, file)

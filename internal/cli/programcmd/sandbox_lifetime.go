@@ -54,7 +54,7 @@ func (a *app) everySandbox(ctx context.Context, board *providers.Switchboard, ye
 	for _, record := range records {
 		ids = append(ids, board.Shown(opened.ID, record.ID))
 	}
-	return ids, a.confirm(yes, fmt.Sprintf("End all sandboxes of %s (%d), and delete their files?", opened.ID, len(ids)))
+	return ids, a.confirm(ctx, yes, fmt.Sprintf("End all sandboxes of %s (%d), and delete their files?", opened.ID, len(ids)))
 }
 
 func (a *app) kill(ctx context.Context, board *providers.Switchboard, ids []string) error {

@@ -129,7 +129,7 @@ func (t templateApp) deleteTemplate() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			built, err := t.own(args[0])
 			if err == nil {
-				err = t.confirm(yes, "Delete the template "+built.Name+"?")
+				err = t.confirm(cmd.Context(), yes, "Delete the template "+built.Name+"?")
 			}
 			if err == nil {
 				err = t.withBuilder(cmd.Context(), func(b builder.Builder) error { return b.Delete(cmd.Context(), built) })

@@ -111,7 +111,7 @@ func (i *templateInit) withAgent(ctx context.Context, wish string) (err error) {
 		return err
 	}
 	if i.adopt != "" {
-		if err := i.confirm(i.yes, fmt.Sprintf("Let %s read %d files of %s? --dry-run lists them.", task.Agent.Name, len(task.Given), i.adopt)); err != nil {
+		if err := i.confirm(ctx, i.yes, fmt.Sprintf("Let %s read %d files of %s? --dry-run lists them.", task.Agent.Name, len(task.Given), i.adopt)); err != nil {
 			return err
 		}
 	}
@@ -128,7 +128,7 @@ func (i *templateInit) withAgent(ctx context.Context, wish string) (err error) {
 		}
 		i.preview(title, files[name].Data)
 	}
-	if err := i.confirm(i.yes, "Write "+strings.Join(files.Names(), " and ")+"?"); err != nil {
+	if err := i.confirm(ctx, i.yes, "Write "+strings.Join(files.Names(), " and ")+"?"); err != nil {
 		return err
 	}
 	return i.write(files, dir, i.name, i.force || !i.yes)

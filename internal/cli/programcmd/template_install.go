@@ -113,7 +113,7 @@ func (t templateApp) installTemplate() *cobra.Command {
 					}
 					return t.write(files, cmp.Or(dir, s.Manifest.Name), alias, force)
 				}
-				if err := t.approve(s, yes, force); err != nil {
+				if err := t.approve(cmd.Context(), s, yes, force); err != nil {
 					return err
 				}
 				// A published file is no secret of the user's.
@@ -131,7 +131,7 @@ func (t templateApp) installTemplate() *cobra.Command {
 }
 
 // approve shows all that a stranger's template would run, and asks.
-func (t templateApp) approve(s source.Source, yes, force bool) error {
+func (t templateApp) approve(ctx context.Context, s source.Source, yes, force bool) error {
 	old, exists, err := t.store().Find(s.Manifest.Name)
 	if err != nil {
 		return err
@@ -148,5 +148,5 @@ func (t templateApp) approve(s source.Source, yes, force bool) error {
 	if err := t.canAsk(yes, "building "+s.Origin); err != nil {
 		return err
 	}
-	return t.confirm(yes, "Build it as the template "+s.Manifest.Name+"?")
+	return t.confirm(ctx, yes, "Build it as the template "+s.Manifest.Name+"?")
 }

@@ -1,6 +1,7 @@
 package projectcmd
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -26,7 +27,7 @@ func acceptCommand(app *app) *cobra.Command {
 			"and asks whether to put it back. A PATH limits that to a file or a folder.",
 		Example: "  agentbox accept --yes .vscode/tasks.json\n  agentbox accept\n  agentbox accept --discard",
 		GroupID: command.GroupSafety,
-		RunE: func(_ *cobra.Command, paths []string) error {
+		RunE: func(cmd *cobra.Command, paths []string) error {
 			p, err := app.project()
 			if err != nil {
 				return err
@@ -44,7 +45,7 @@ func acceptCommand(app *app) *cobra.Command {
 			case len(items) == 0:
 				app.Notice("nothing is set aside")
 			}
-			return options.review(app, guard, items)
+			return options.review(cmd.Context(), app, guard, items)
 		},
 	}
 	cmd.Flags().BoolVarP(&options.yes, "yes", "y", false, "do not ask")
@@ -56,7 +57,7 @@ func acceptCommand(app *app) *cobra.Command {
 	return cmd
 }
 
-func (o acceptOptions) review(app *app, guard *sweep.Guard, items []sweep.Item) error {
+func (o acceptOptions) review(ctx context.Context, app *app, guard *sweep.Guard, items []sweep.Item) error {
 	question, flags := "Put it back?", "--yes"
 	if o.discard {
 		question, flags = "Delete this change?", "--discard --yes"
@@ -66,7 +67,10 @@ func (o acceptOptions) review(app *app, guard *sweep.Guard, items []sweep.Item) 
 		fmt.Fprintf(app.Out, "%s\n%s\n", item.Heading(), ui.Printable(item.Diff))
 		yes := o.yes
 		if !yes && !o.list && app.Interactive() {
-			yes, _ = app.Confirm(question, false) // a terminal that is gone means no
+			yes, _ = app.Confirm(ctx, question, false) // a terminal that is gone means no
+		}
+		if ctx.Err() != nil {
+			return errors.Join(append(errs, ctx.Err())...)
 		}
 		if yes && o.discard {
 			errs = append(errs, guard.Discard(item))

@@ -44,7 +44,7 @@ func trustCommand(app *app) *cobra.Command {
 			if review.Needed() {
 				outcome = "approved; the next sandbox starts from these files"
 				if !yes {
-					if err := trust.Ask(app.Streams); err != nil {
+					if err := trust.Ask(cmd.Context(), app.Streams); err != nil {
 						return err
 					}
 				}

@@ -47,7 +47,7 @@ func undoCommand(app *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if proceed, err := app.confirmUndo(plan, yes); err != nil || !proceed {
+			if proceed, err := app.confirmUndo(ctx, plan, yes); err != nil || !proceed {
 				return err
 			}
 			return app.applyUndo(ctx, p, plan, repeatable(cmd))
@@ -59,7 +59,7 @@ func undoCommand(app *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) confirmUndo(plan *undo.Plan, yes bool) (bool, error) {
+func (a *app) confirmUndo(ctx context.Context, plan *undo.Plan, yes bool) (bool, error) {
 	target := fmt.Sprintf("checkpoint %d (%s, %s)", plan.Target.ID, plan.Target.Reason, checkpointTime(plan.Target))
 	if len(plan.Steps) == 0 {
 		a.Notice("nothing to undo: no file or branch needs to change for %s; `agentbox checkpoint list` shows others", target)
@@ -76,7 +76,7 @@ func (a *app) confirmUndo(plan *undo.Plan, yes bool) (bool, error) {
 	if yes || len(plan.Steps) == 0 {
 		return len(plan.Steps) > 0, nil
 	}
-	yes, err := a.Confirm("Undo "+checkpoint.Count(len(plan.Steps), "change")+"?", false)
+	yes, err := a.Confirm(ctx, "Undo "+checkpoint.Count(len(plan.Steps), "change")+"?", false)
 	if errors.Is(err, ui.ErrNoTerminal) {
 		return false, fmt.Errorf("nothing was changed, since %w; add --yes", err)
 	} else if err == nil && !yes {

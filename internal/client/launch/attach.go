@@ -40,8 +40,7 @@ func Attach(ctx context.Context, streams ui.Streams, st state.Dir, target Target
 		return nil
 	}
 
-	ctx = context.WithoutCancel(ctx)
-	farewell, err := target.box.Collect(ctx, target.ID)
+	farewell, err := target.box.Collect(context.WithoutCancel(ctx), target.ID)
 	switch {
 	case err != nil:
 		return l.supervisorLost()

@@ -113,7 +113,7 @@ func (l *launcher) part(ctx context.Context, box *sandbox.Sandbox, farewell wire
 		yes := false
 		if l.streams.Interactive() {
 			fmt.Fprintln(l.streams.Err, ui.Printable(question.Detail))
-			yes, _ = l.streams.Confirm(question.Prompt, false) // a terminal that is gone means no
+			yes, _ = l.streams.Confirm(ctx, question.Prompt, false) // a terminal that is gone means no
 		}
 		notices := []string{question.Unasked}
 		if yes {

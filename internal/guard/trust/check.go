@@ -30,7 +30,7 @@ func Check(ctx context.Context, streams ui.Streams, st state.Dir, p project.Proj
 	}
 	if review.Needed() {
 		fmt.Fprint(streams.Err, review)
-		if err := Ask(streams); err != nil {
+		if err := Ask(ctx, streams); err != nil {
 			return nil, err
 		}
 	}
@@ -38,8 +38,8 @@ func Check(ctx context.Context, streams ui.Streams, st state.Dir, p project.Proj
 }
 
 // Ask asks whether the review that was just shown is approved.
-func Ask(streams ui.Streams) error {
-	yes, err := streams.Confirm("Approve this?", false)
+func Ask(ctx context.Context, streams ui.Streams) error {
+	yes, err := streams.Confirm(ctx, "Approve this?", false)
 	switch {
 	case errors.Is(err, ui.ErrNoTerminal):
 		return fmt.Errorf("%w: review it with `agentbox trust` on a terminal, or run `agentbox trust --yes` in a script", ErrNotApproved)

@@ -1,6 +1,7 @@
 package toolchain
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,8 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2"
-
+	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 	"github.com/agentbox-cli/agentbox/internal/state"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
@@ -29,7 +29,7 @@ const (
 
 // AllowedHosts returns the hosts that the pins may add to the allowlist. Pins that are older than the
 // project's first sandbox are the user's. For later ones it asks, once. Call it before each sandbox starts.
-func (p Pins) AllowedHosts(streams ui.Streams, dir state.ProjectDir) ([]string, error) {
+func (p Pins) AllowedHosts(ctx context.Context, streams ui.Streams, dir state.ProjectDir) ([]string, error) {
 	file := dir.Path("pins-consent")
 	recorded, err := os.ReadFile(file)
 	before := consent(recorded)
@@ -40,12 +40,12 @@ func (p Pins) AllowedHosts(streams ui.Streams, dir state.ProjectDir) ([]string, 
 	case first:
 		now = granted
 	case len(p) > 0 && before != granted && before != declined:
-		if now, err = p.ask(streams, before); err != nil {
+		if now, err = p.ask(ctx, streams, before); err != nil {
 			return nil, err
 		}
 	}
 	if now != before {
-		if err := errors.Join(os.MkdirAll(dir.Path(), 0o700), renameio.WriteFile(file, []byte(now), 0o600)); err != nil {
+		if err := statefile.Write(file, []byte(now)); err != nil {
 			return nil, err
 		}
 	}
@@ -55,9 +55,9 @@ func (p Pins) AllowedHosts(streams ui.Streams, dir state.ProjectDir) ([]string, 
 	return p.hosts(), nil
 }
 
-func (p Pins) ask(streams ui.Streams, before consent) (consent, error) {
+func (p Pins) ask(ctx context.Context, streams ui.Streams, before consent) (consent, error) {
 	name, hosts := filepath.Base(slices.Min(slices.Collect(maps.Keys(p)))), strings.Join(p.hosts(), " ")
-	yes, err := streams.Confirm(fmt.Sprintf("%s now pins a tool's version. Let sandboxes download tools from %s?", name, hosts), false)
+	yes, err := streams.Confirm(ctx, fmt.Sprintf("%s now pins a tool's version. Let sandboxes download tools from %s?", name, hosts), false)
 	switch {
 	case errors.Is(err, ui.ErrNoTerminal):
 		if before != told {

@@ -66,20 +66,3 @@ func (w Workflow) ask(ctx context.Context, questions ...huh.Field) error {
 	}
 	return err
 }
-
-// confirm gives up at Ctrl-C, leaving behind the read that nothing can interrupt.
-func (w Workflow) confirm(ctx context.Context, question string, byDefault bool) (bool, error) {
-	var agreed bool
-	answered := make(chan error, 1)
-	go func() {
-		var err error
-		agreed, err = w.Confirm(question, byDefault)
-		answered <- err
-	}()
-	select {
-	case err := <-answered:
-		return agreed, err
-	case <-ctx.Done():
-		return false, ctx.Err()
-	}
-}

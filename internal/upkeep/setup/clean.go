@@ -154,7 +154,7 @@ func (w Workflow) confirmRemoval(ctx context.Context, command string, yes bool) 
 	if yes {
 		return nil
 	}
-	agreed, err := w.confirm(ctx, "Go ahead?", false)
+	agreed, err := w.Confirm(ctx, "Go ahead?", false)
 	if errors.Is(err, ui.ErrNoTerminal) {
 		return fmt.Errorf("nothing was removed, as there is no terminal to ask on; run `agentbox %s --yes`", command)
 	} else if err == nil && !agreed {

@@ -61,7 +61,7 @@ func (w Workflow) OfferInit(ctx context.Context, dir string) error {
 	if err != nil {
 		return err
 	}
-	if agreed, err := w.confirm(ctx, p.Root+" is not set up for sandboxes. Set it up now?", true); err != nil || !agreed {
+	if agreed, err := w.Confirm(ctx, p.Root+" is not set up for sandboxes. Set it up now?", true); err != nil || !agreed {
 		return cmp.Or(err, project.ErrNotFound)
 	}
 	w.Out = w.Err // stdout is the command's

@@ -75,7 +75,7 @@ func (i Installer) put(ctx context.Context, o offer, slot store.Slot, verify boo
 	if !i.Unattended {
 		fmt.Fprint(i.Streams.Err, screen(o, slot, done.RemovedSecrets))
 	}
-	if err := i.consent(o.receipt); err != nil {
+	if err := i.consent(ctx, o.receipt); err != nil {
 		return done, err
 	}
 	// The question may have been open for long.
@@ -116,7 +116,7 @@ func (i Installer) othersSecrets(o offer, slot store.Slot) ([]string, error) {
 	return i.Registry.StoredSecrets(slot.ID, declared)
 }
 
-func (i Installer) consent(r store.Receipt) error {
+func (i Installer) consent(ctx context.Context, r store.Receipt) error {
 	switch {
 	case r.Trust == store.Linked && !i.Yes:
 		return refusal("a linked plugin runs whatever its folder holds, unchecked", "add --yes to accept that")
@@ -124,7 +124,7 @@ func (i Installer) consent(r store.Receipt) error {
 		return refusal(r.Source.String()+" is not pinned, so --yes alone does not accept it",
 			"pin it with --ref "+r.Source.Commit+", add --allow-unpinned, or answer the question on a terminal")
 	}
-	return i.confirm("installing "+r.ID, "Install "+r.ID+" and run it?")
+	return i.confirm(ctx, "installing "+r.ID, "Install "+r.ID+" and run it?")
 }
 
 // judge takes the handshake's outcome. A plugin that only lacks a setting stays, since it must be installed to get one.

@@ -35,13 +35,13 @@ type Installer struct {
 }
 
 // confirm asks, unless --yes has answered.
-func (i Installer) confirm(what, question string) error {
+func (i Installer) confirm(ctx context.Context, what, question string) error {
 	if i.Yes {
 		return nil
 	} else if !i.canAsk() {
 		return refusal(what+" needs your consent, and nobody can be asked", "add --yes, or run it on a terminal without --json and --quiet")
 	}
-	if yes, err := i.Streams.Confirm(ui.OneLine(question), false); yes || err != nil {
+	if yes, err := i.Streams.Confirm(ctx, ui.OneLine(question), false); yes || err != nil {
 		return err
 	}
 	return refusal("nothing was changed", "answer yes to go ahead")

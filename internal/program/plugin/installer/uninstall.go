@@ -29,7 +29,7 @@ func (i Installer) Uninstall(ctx context.Context, id string, purge bool) (Uninst
 	if purge {
 		question, remove = "Uninstall "+id+", and delete its data and settings for good?", i.Store.Purge
 	}
-	if err := i.confirm("uninstalling "+id, question); err != nil {
+	if err := i.confirm(ctx, "uninstalling "+id, question); err != nil {
 		return done, err
 	}
 	// The settings go first, so that a kill never leaves a default that names no provider.
