@@ -153,7 +153,7 @@ func (f *fake) open() provider.Provider {
 
 func (f *fake) sandbox() provider.Sandbox {
 	f.t.Helper()
-	box, err := f.open().Create(f.t.Context(), provider.CreateRequest{})
+	box, err := f.open().Create(f.t.Context(), provider.CreateRequest{Template: provider.DefaultTemplate, Timeout: provider.DefaultTimeout})
 	require.NoError(f.t, err)
 	return box
 }
