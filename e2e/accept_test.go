@@ -72,7 +72,11 @@ func TestAfterACrashTheNextCommandSweeps(t *testing.T) {
 	for _, next := range [][]string{{"ps"}, {"run", "--", "test", "!", "-e", ".envrc"}} {
 		session := p.Start("run", "--", "sh", "-c", "echo planted > .envrc; echo ready; cat")
 		session.Expect("ready")
-		require.NoError(t, syscall.Kill(p.Sandboxes()[0].Supervisor, syscall.SIGKILL))
+		// As at a power cut, nothing is left that could sweep: neither the command, nor the supervisor's heir.
+		supervisor := p.Sandboxes()[0].Supervisor
+		session.Signal(syscall.SIGSTOP)
+		require.NoError(t, syscall.Kill(-supervisor, syscall.SIGKILL))
+		session.Signal(syscall.SIGKILL)
 		session.End()
 		p.WaitGone()
 		require.True(t, p.Exists(".envrc"))

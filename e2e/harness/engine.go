@@ -125,7 +125,7 @@ func (p *Project) removeSandboxes() {
 		_ = json.Unmarshal([]byte(p.In(p.Scratch).Agentbox("ps", "--json").Stdout), &sandboxes)
 		for _, sandbox := range sandboxes {
 			if sandbox.Project == p.Dir && sandbox.Supervisor > 1 {
-				_ = syscall.Kill(sandbox.Supervisor, syscall.SIGKILL)
+				_ = syscall.Kill(-sandbox.Supervisor, syscall.SIGKILL) // with its heir
 			}
 		}
 	}

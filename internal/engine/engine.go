@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"strings"
+	"time"
 
 	"github.com/docker/cli/cli/command"
 	"github.com/docker/cli/cli/context/docker"
@@ -133,6 +134,16 @@ func unreachable(host string, err error) error {
 		return fmt.Errorf("no Docker engine answers at %s; start Docker, or point DOCKER_HOST or `docker context use` at a running one", host)
 	}
 	return fmt.Errorf("cannot reach the Docker engine at %s: %w; check that it is running", host, err)
+}
+
+// Lost returns an error if the engine no longer answers.
+func (e *Engine) Lost() error {
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+	defer cancel()
+	if _, err := e.api.Ping(ctx); err == nil || ctx.Err() != nil {
+		return nil
+	}
+	return fmt.Errorf("the Docker engine at %s has stopped or crashed; start it again", e.host)
 }
 
 // Close releases the connection.

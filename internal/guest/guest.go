@@ -64,6 +64,8 @@ type guest struct {
 	config wire.Boot
 	groups []uint32
 	powers powers
+	// lifeline stays open to the end, which tells the supervisor when that has come.
+	lifeline *os.File
 
 	hostPorts sync.Map // port → struct{}
 }

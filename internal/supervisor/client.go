@@ -115,7 +115,9 @@ func (c *client) attach(request wire.Attach) (wire.Welcome, error) {
 	if c.startErr != nil && c.isCreator && !errors.Is(c.startErr, context.Canceled) {
 		return wire.Welcome{}, c.startErr
 	}
-	if c.ctx.Err() != nil {
+	if cause := context.Cause(c.ctx); cause != nil && c.isCreator && !errors.Is(cause, errDone) {
+		return wire.Welcome{}, cause
+	} else if cause != nil {
 		return wire.Welcome{Ending: true}, nil
 	}
 	v := &visit{hostEnv: request.HostEnv, terminal: request.Terminal}
@@ -145,6 +147,11 @@ func (c *client) leave() (farewell wire.Farewell) {
 	}
 	if c.visit == nil {
 		return farewell
+	}
+	select {
+	case <-c.guest.Done(): // the reason arrives a moment later
+		<-c.ctx.Done()
+	default:
 	}
 	if cause := context.Cause(c.ctx); cause != nil {
 		<-c.gone

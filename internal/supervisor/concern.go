@@ -30,8 +30,10 @@ type concern struct {
 
 // constructors run side by side while the container starts, before anything runs in it.
 var constructors = []func(*supervisor) (concern, error){
+	succession,
+	holdLifeline,
 	checkpoints,
-	sharedServices, // first, so that it ends last: services may take seconds to stop
+	sharedServices, // early, so that it ends late: services may take seconds to stop
 	timeZone,
 	publishedPorts,
 	witnessWrites,

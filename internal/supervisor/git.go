@@ -36,7 +36,10 @@ type gitGuards struct {
 // sweepAfterCrash comes first, so that it happens even if this sandbox cannot start.
 func (s *supervisor) sweepAfterCrash(streams ui.Streams) {
 	s.git.sweep = sweep.New(s.State, s.Project)
-	if items, _ := s.git.sweep.Recover(s.ctx); len(items) > 0 { // guardGit meets a failure again, and reports it
+	if swept, _ := Recover(s.ctx, s.State, s.Project); !swept { // guardGit meets a failure again, and reports it
+		return
+	}
+	if items, _ := s.git.sweep.News(0); len(items) > 0 {
 		streams.Notice("%s", sweep.Summary(items))
 	}
 }

@@ -122,7 +122,7 @@ func (s *supervisor) boot(channel *engine.Channel) error {
 	go func() {
 		s.guest.Serve(calls)
 		<-s.started // a failed start reports its own cause
-		s.end(containerEnded(channel))
+		s.end(s.blameEngine(containerEnded(channel)))
 	}()
 
 	var booted wire.Booted
@@ -143,4 +143,12 @@ func containerEnded(channel *engine.Channel) error {
 		return fmt.Errorf("the sandbox's container ended: %s", ui.OneLine(said))
 	}
 	return errors.New("the sandbox's container was stopped or killed, or the Docker engine was")
+}
+
+// blameEngine names the true cause of a failure if the engine has gone.
+func (s *supervisor) blameEngine(err error) error {
+	if s.engine == nil || errors.Is(context.Cause(s.ctx), errDone) {
+		return err
+	}
+	return cmp.Or(s.engine.Lost(), err)
 }

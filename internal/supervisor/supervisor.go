@@ -69,6 +69,7 @@ type supervisor struct {
 	hidden     hiddenFiles
 	authorship authorship
 	guest      *wire.Link
+	lifeline   lifeline
 	concerns   []concern
 	startErr   error
 	started    chan struct{}
@@ -109,12 +110,14 @@ func Run(ctx context.Context, options Options) error {
 
 	lent := ui.Streams{In: stdin, Out: stderr, Err: stderr}
 	if s.startErr = s.start(lent); s.startErr != nil {
+		s.startErr = s.blameEngine(s.startErr)
 		s.Ahead.Discard()
 		s.end(errDone)
 	}
 	_ = errors.Join(lent.In.Close(), stderr.Close())
 	close(s.started)
 	if s.startErr == nil {
+		s.clients.Go(s.removeAbandoned)
 		go s.settle()
 	}
 
@@ -138,7 +141,7 @@ func (s *supervisor) shutDown() {
 	}
 	var err error
 	if s.containerID != "" {
-		ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+		ctx, cancel := context.WithTimeout(context.Background(), removalPatience)
 		defer cancel()
 		err = s.engine.Remove(ctx, s.containerID)
 	}
@@ -160,6 +163,7 @@ func (s *supervisor) endProcesses() {
 	if err := s.guest.Call(ctx, wire.OpEndAll, nil, nil); err != nil {
 		if err := s.engine.Remove(context.Background(), s.containerID); err != nil {
 			log.Print(err)
+			s.lifeline.pull()
 		}
 	}
 }

@@ -10,9 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentbox-cli/agentbox/internal/git/worktree"
-	"github.com/agentbox-cli/agentbox/internal/guard/sweep"
 	"github.com/agentbox-cli/agentbox/internal/history/undo"
-	"github.com/agentbox-cli/agentbox/internal/network/services"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/sandbox"
 	"github.com/agentbox-cli/agentbox/internal/state"
@@ -25,7 +23,7 @@ func AddTo(root *cobra.Command, streams ui.Streams, st state.Dir) {
 	a := &app{Streams: streams, state: st}
 	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) { a.recoverFromCrash(cmd) }
 	root.AddCommand(
-		initCommand(a), runCommand(a), superviseCommand(a),
+		initCommand(a), runCommand(a), superviseCommand(a), recoverCommand(a), restoreTerminalCommand(a),
 		agentCommand(a), attachCommand(a), inspectCommand(a), psCommand(a), stopCommand(a), worktreeCommand(a),
 		netCommand(a), trustCommand(a),
 		cleanCommand(a), doctorCommand(a), pruneCommand(a), upgradeCommand(a),
@@ -98,25 +96,4 @@ func (a *app) checkpoints(ctx context.Context, args []string) (p *undo.Project, 
 		paths = append(paths, name)
 	}
 	return p, paths, nil
-}
-
-// recoverFromCrash finishes the work of a supervisor that died, before any command in its project.
-func (a *app) recoverFromCrash(cmd *cobra.Command) {
-	if cmd.Hidden { // completion, and the supervisor itself
-		return
-	}
-	if err := services.Recover(cmd.Context(), a.state); err != nil {
-		a.Notice("%v", err)
-	}
-	p, err := a.project()
-	if err != nil {
-		return
-	}
-	items, err := sweep.New(a.state, p).Recover(cmd.Context())
-	if len(items) > 0 {
-		a.Notice("%s", sweep.Summary(items))
-	}
-	if err != nil {
-		a.Notice("%v", err)
-	}
 }

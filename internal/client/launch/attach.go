@@ -23,6 +23,7 @@ func Attach(ctx context.Context, streams ui.Streams, st state.Dir, target Target
 	if target.box == nil {
 		return l.showEnded(store, target)
 	}
+	l.project.Root = target.box.Project
 	process, err := target.box.Return(ctx, target.ID)
 	if err != nil {
 		return fmt.Errorf("cannot attach to %s: %w", target.ID, err)

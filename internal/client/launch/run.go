@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"time"
@@ -126,7 +127,13 @@ func (l *launcher) part(ctx context.Context, box *sandbox.Sandbox, farewell wire
 	}
 }
 
+// supervisorLost returns when the project has been swept, since the shell's next prompt may run git.
 func (l *launcher) supervisorLost() error {
+	if self, err := os.Executable(); err == nil {
+		sweep := exec.Command(self, RecoverCommand, l.project.Root)
+		sweep.Stderr = l.streams.Err
+		_ = sweep.Run() // it reports its own failure
+	}
 	return fmt.Errorf("the sandbox's supervisor died, and the sandbox with it; %s may say why, and `agentbox run` starts a new one",
 		l.state.Project(l.project.ID).SupervisorLog())
 }

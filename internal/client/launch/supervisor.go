@@ -16,6 +16,9 @@ import (
 // are the project's root, the socket's path and a BuildMode.
 const SuperviseCommand = "supervise"
 
+// RecoverCommand is the hidden command that finishes the work of one that died. Its argument is the project's root.
+const RecoverCommand = "recover-sandbox"
+
 // BuildMode says when a supervisor builds the image.
 type BuildMode string
 

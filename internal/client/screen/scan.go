@@ -1,5 +1,6 @@
 // Package screen understands just enough of a terminal's escape sequences to
-// move a running program from one terminal to another. It imports nothing heavy.
+// move a running program from one terminal to another, and to restore one
+// that a program left behind. It imports nothing heavy.
 package screen
 
 import (

@@ -41,10 +41,10 @@ func Attach(ctx context.Context, box Sandbox, process sandbox.Process, streams u
 	defer leave()
 	defer context.AfterFunc(ctx, process.HangUp)()
 	s := &session{ctx: ctx, box: box, terminal: newTerminal(streams), process: process}
-	if err := s.terminal.makeRaw(); err != nil {
+	defer s.terminal.release()
+	if err := s.terminal.take(); err != nil {
 		return wire.Exit{}, err
 	}
-	defer s.terminal.restore()
 	input, stopInput := s.terminal.input()
 	defer stopInput()
 	go func() {
@@ -57,10 +57,10 @@ func Attach(ctx context.Context, box Sandbox, process sandbox.Process, streams u
 	}()
 	if s.terminal.stdout {
 		go s.followSize()
+		defer s.terminal.keeper.Tidy()
 	}
 
-	output, tidy := Borrow(streams.Out)
-	defer tidy()
+	output := s.terminal.output(streams.Out)
 	exit, err := process.Wait(sandbox.Output{Stdout: output, Stderr: output})
 	if err != nil && (ctx.Err() != nil || errors.Is(err, syscall.EIO) || isBrokenOutput(err)) {
 		err = ErrDetached
@@ -73,8 +73,8 @@ func Borrow(file *os.File) (output io.Writer, tidy func()) {
 	if !ui.IsTerminal(file) {
 		return file, func() {}
 	}
-	modes := &screen.Modes{}
-	return io.MultiWriter(modes, file), func() { _, _ = file.WriteString(modes.Undo()) }
+	keeper := screen.Keep(file, false)
+	return keeper.Follow(file), func() { keeper.Tidy(); keeper.Release() }
 }
 
 // followSize starts with a wrong size, since a program redraws only when its size changes.

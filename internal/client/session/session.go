@@ -46,10 +46,10 @@ func Run(ctx context.Context, box Sandbox, request wire.Exec, streams ui.Streams
 		}
 	}
 	defer signal.Stop(signals)
-	if err := s.terminal.makeRaw(); err != nil {
+	defer s.terminal.release()
+	if err := s.terminal.take(); err != nil {
 		return wire.Exit{}, err
 	}
-	defer s.terminal.restore()
 
 	request.Terminal = s.terminal.describe()
 	var err error
@@ -63,7 +63,11 @@ func Run(ctx context.Context, box Sandbox, request wire.Exec, streams ui.Streams
 	defer close(done)
 	go s.relay(signals, done)
 
-	exit, err := s.process.Wait(sandbox.Output{Stdout: streams.Out, Stderr: streams.Err, Stopped: s.suspendJob})
+	exit, err := s.process.Wait(sandbox.Output{Stdout: s.terminal.output(streams.Out), Stderr: s.terminal.output(streams.Err), Stopped: s.suspendJob})
+	// What a command leaves at its own end is meant to stay, as that of `tput civis`.
+	if keeper := s.terminal.keeper; (err != nil || exit.Status > 128) && keeper != nil && keeper.Changed() {
+		keeper.Tidy()
+	}
 	switch {
 	case s.refusal.Load() != nil:
 		return wire.Exit{}, *s.refusal.Load()

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
+	"github.com/agentbox-cli/agentbox/internal/client/screen"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
@@ -25,6 +26,8 @@ type terminal struct {
 	// background means that reading the terminal would stop this process.
 	background bool
 	saved      *term.State
+	// keeper is set from take to release, if there is a terminal.
+	keeper *screen.Keeper
 }
 
 func newTerminal(streams ui.Streams) *terminal {
@@ -53,6 +56,30 @@ func (t *terminal) size() wire.Size {
 		}
 	}
 	return wire.Size{}
+}
+
+// take prepares the terminal for a session. Call release whatever it returns.
+func (t *terminal) take() error {
+	if t.stdout {
+		t.keeper = screen.Keep(t.streams.Out, t.typed)
+	} else if t.stderr {
+		t.keeper = screen.Keep(t.streams.Err, false)
+	}
+	return t.makeRaw()
+}
+
+func (t *terminal) release() {
+	if t.restore(); t.keeper != nil {
+		t.keeper.Release()
+	}
+}
+
+// output returns a writer to one of the standard files.
+func (t *terminal) output(file *os.File) io.Writer {
+	if !ui.IsTerminal(file) {
+		return file
+	}
+	return t.keeper.Follow(file)
 }
 
 func (t *terminal) makeRaw() (err error) {

@@ -30,7 +30,9 @@ type Finding struct {
 	MovedTo string
 	// Routine marks an agent's usual write, which sandboxes keep.
 	Routine bool
-	Told    bool
+	// Owed means that the disk had no room for Restored.
+	Owed bool
+	Told bool
 }
 
 func (f Finding) same(other Finding) bool {

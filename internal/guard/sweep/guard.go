@@ -87,6 +87,7 @@ func (g *Guard) Begin(ctx context.Context, box Sandbox) (mounts []remount.Mount,
 		if err != nil {
 			return err
 		}
+		g.book.holdReserve()
 		g.running = flock.New(g.book.path("running"))
 		if err := errors.Join(g.running.RLock(), os.WriteFile(g.book.path(openMarker), nil, 0o600)); err != nil {
 			return err
@@ -159,13 +160,15 @@ func (g *Guard) End(ctx context.Context) error {
 	})
 }
 
-// Recover does the last sweep for sandboxes whose supervisors died, and returns its News. With none, it costs one stat.
-func (g *Guard) Recover(ctx context.Context) ([]Item, error) {
+// IsOpen reports whether a sandbox runs, or one has had no last sweep.
+func (g *Guard) IsOpen() bool { return g.book.isOpen() }
+
+// Finish does the last sweep for sandboxes whose supervisors died, if there are any. With none, it costs one stat.
+func (g *Guard) Finish(ctx context.Context) (crashed bool, err error) {
 	if !g.book.isOpen() {
-		return nil, nil
+		return false, nil
 	}
-	crashed := false
-	err := g.locked(func() (err error) {
+	err = g.locked(func() (err error) {
 		if crashed = g.book.isOpen() && g.noneRunning(); !crashed {
 			return nil
 		}
@@ -174,6 +177,12 @@ func (g *Guard) Recover(ctx context.Context) ([]Item, error) {
 		}
 		return g.finish(ctx)
 	})
+	return crashed, err
+}
+
+// Recover is Finish, and returns that sweep's News.
+func (g *Guard) Recover(ctx context.Context) ([]Item, error) {
+	crashed, err := g.Finish(ctx)
 	if !crashed {
 		return nil, err
 	}

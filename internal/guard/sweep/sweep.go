@@ -40,6 +40,8 @@ func (g *Guard) adopt(found *scan, chosen func(path string) bool) error {
 
 // sweepAll scans again after taking in a link, whose target the first scan has left out.
 func (g *Guard) sweepAll(ctx context.Context) error {
+	g.book.makeRoom()
+	owed := g.repay()
 	for range maxLinks {
 		found := g.scan(thorough)
 		if _, err := g.sweep(ctx, found); err != nil {
@@ -49,7 +51,7 @@ func (g *Guard) sweepAll(ctx context.Context) error {
 			break
 		}
 	}
-	return g.endDiversion()
+	return errors.Join(owed, g.endDiversion())
 }
 
 type suspect struct {
@@ -136,7 +138,9 @@ func (g *Guard) restore(f Finding) error {
 	g.allow(filepath.Dir(f.Path), 0o700)
 	var err error
 	if f.Restored.Digest != "" {
-		err = g.put(f.Path, f.Restored)
+		if err = g.put(f.Path, f.Restored); isFull(err) {
+			return g.restoreOnFullDisk(f)
+		}
 	} else {
 		err = g.area(f.Path).Remove(f.Path)
 	}

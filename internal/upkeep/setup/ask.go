@@ -9,6 +9,7 @@ import (
 	"charm.land/huh/v2"
 	"golang.org/x/sys/unix"
 
+	"github.com/agentbox-cli/agentbox/internal/client/screen"
 	"github.com/agentbox-cli/agentbox/internal/config/preset"
 	"github.com/agentbox-cli/agentbox/internal/config/settings"
 )
@@ -47,6 +48,9 @@ func tickList(title, description string, choices []huh.Option[string], ticked *[
 		Height(headerLines + min(len(choices), maxRows))
 }
 
+// formModes is what a form does to a terminal: it hides the cursor, and asks for pastes, focus and exact keys.
+const formModes = "\x1b[?25l\x1b[?2004h\x1b[?1004h\x1b[>4;2m\x1b[>1u"
+
 // ask shows one question at a time.
 func (w Workflow) ask(ctx context.Context, questions ...huh.Field) error {
 	var pages []*huh.Group
@@ -60,6 +64,9 @@ func (w Workflow) ask(ctx context.Context, questions ...huh.Field) error {
 	}
 	keys := os.NewFile(uintptr(fd), w.In.Name())
 	defer keys.Close()
+	keeper := screen.Keep(w.Err, true)
+	defer keeper.Release()
+	keeper.Expect(formModes)
 	err = huh.NewForm(pages...).WithInput(keys).WithOutput(w.Err).RunWithContext(ctx)
 	if errors.Is(err, huh.ErrUserAborted) || ctx.Err() != nil {
 		return context.Canceled
