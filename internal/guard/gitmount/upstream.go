@@ -110,21 +110,39 @@ func (c *configCopy) editHost(edit func(draft string) error) error {
 	}
 	defer dir.Close()
 	name := filepath.Base(c.host)
-	lock, err := dir.OpenFile(name+".lock", os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return err
-	}
-	defer dir.Remove(name + ".lock") //nolint:errcheck // git reports a stale lock itself
-	defer lock.Close()
+	before := statcache.Of(c.host)
+	unlock := func() {}
+	defer func() { unlock() }()
 	return gitconfig.EditInPlace(dir, name, func(content []byte) ([]byte, error) {
-		draft := c.private + ".draft"
-		defer os.Remove(draft)
-		if err := os.WriteFile(draft, content, 0o600); err != nil {
+		edited, err := c.editDraft(content, edit)
+		if err != nil {
 			return nil, err
 		}
-		if err := edit(draft); err != nil {
+		// The lock covers the write alone, since a kill would leave it in git's way.
+		lock, err := dir.OpenFile(name+".lock", os.O_CREATE|os.O_EXCL, 0o644)
+		if err != nil {
 			return nil, err
 		}
-		return os.ReadFile(draft)
+		unlock = func() { _, _ = lock.Close(), dir.Remove(name+".lock") } // git reports a stale lock itself
+		if statcache.Of(c.host) != before {
+			return nil, fmt.Errorf("%s changed meanwhile", c.host)
+		}
+		return edited, nil
 	})
+}
+
+func (c *configCopy) editDraft(content []byte, edit func(draft string) error) ([]byte, error) {
+	dir, err := os.MkdirTemp("", "agentbox-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	draft := filepath.Join(dir, "config")
+	if err := os.WriteFile(draft, content, 0o600); err != nil {
+		return nil, err
+	}
+	if err := edit(draft); err != nil {
+		return nil, err
+	}
+	return os.ReadFile(draft)
 }
