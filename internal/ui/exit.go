@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
+	"syscall"
 )
 
 // ExitStatus is an error that only sets the exit status, because the cause has been shown already.
@@ -28,7 +30,9 @@ func (s Streams) Report(err error) int {
 	case errors.Is(err, context.Canceled):
 		return 130
 	}
-	s.Notice("%v", err)
+	if s.Notice("%v", err); strings.Contains(err.Error(), syscall.ENOSPC.Error()) { // as text, since it may be the engine's
+		s.Notice("that disk is full; free some room, and run the command again")
+	}
 	if errors.As(err, &UsageError{}) {
 		return 2
 	}
