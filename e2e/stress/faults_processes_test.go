@@ -1,4 +1,4 @@
-//go:build stress
+//go:build stress && linux
 
 package stress
 
@@ -21,16 +21,15 @@ func processOf(t *testing.T, pid int) *os.Process {
 	return process
 }
 
-// programSupervisorOf finds the process by the id of the test's own sandbox.
-func programSupervisorOf(t *testing.T, id string) *os.Process {
+// processWith finds a process by arguments that include the id or the folder of the test's own sandbox. It may return nil.
+func processWith(t *testing.T, args ...string) *os.Process {
 	t.Helper()
 	files, _ := filepath.Glob("/proc/[0-9]*/cmdline")
 	for _, file := range files {
-		if line, _ := os.ReadFile(file); strings.Contains(string(line), "\x00supervise-sandbox\x00docker\x00"+id+"\x00") {
+		if line, _ := os.ReadFile(file); strings.Contains(string(line), "\x00"+strings.Join(args, "\x00")+"\x00") {
 			pid, _ := strconv.Atoi(filepath.Base(filepath.Dir(file)))
 			return processOf(t, pid)
 		}
 	}
-	require.FailNow(t, "no supervisor runs for "+id)
 	return nil
 }

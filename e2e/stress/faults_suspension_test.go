@@ -1,4 +1,4 @@
-//go:build stress
+//go:build stress && linux
 
 package stress
 
@@ -114,7 +114,7 @@ func programSleeper(t *testing.T) sleeper {
 	terminal.Expect("listening")
 	address := loopbackAddress(t, p.Agentbox("sandbox", "url", id, "3000").OK())
 	open := dialEcho(t, address)
-	return sleeper{programSupervisorOf(t, id), processOf(t, terminal.Pid()), "agentbox-" + id, func(t *testing.T) {
+	return sleeper{processWith(t, "supervise-sandbox", "docker", id), processOf(t, terminal.Pid()), "agentbox-" + id, func(t *testing.T) {
 		p := p.For(t)
 		assertEchoes(t, open)
 		dialEcho(t, address)
