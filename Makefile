@@ -13,7 +13,7 @@ WITH_ENGINE := scripts/engine.sh exec
 build-guest = CGO_ENABLED=0 GOOS=linux GOARCH=$(1) go build -ldflags '-s -w' -o internal/guestbin/prebuilt/agentbox-guest-$(1) ./cmd/agentbox-guest
 MAKEFLAGS += --no-print-directory
 
-.PHONY: build guests install run test test-engines test-cluster lint bench deps engine engine-stop help
+.PHONY: build guests install run test test-engines test-cluster stress lint bench deps engine engine-stop help
 
 build: guests ## Build dist/agentbox
 	go build -tags $(TAGS) -ldflags '-s -w' -o dist/agentbox ./cmd/agentbox
@@ -46,6 +46,11 @@ test-cluster: ## Test the provider kubernetes on a one-node cluster (root on Deb
 	@$(MAKE) -j2 build deps
 	AGENTBOX_TEST_BINARY='$(CURDIR)/dist/agentbox' $(WITH_ENGINE) \
 		go test -tags cluster -vet=off -count 1 -parallel 4 -exec '$(CURDIR)/scripts/cluster.sh' $(ARGS) ./e2e/cluster
+
+stress: ## Test under load and faults (root on Linux); TESTS=Load or Fault runs one half, ARGS go to the tests
+	@$(MAKE) -j2 build deps
+	AGENTBOX_TEST_BINARY='$(CURDIR)/dist/agentbox' $(WITH_ENGINE) \
+		go test -tags stress -vet=off -count 1 -v -timeout 90m -run '^Test$(TESTS)' ./e2e/stress $(ARGS)
 
 lint: guests $(MACOS_MOD) ## Run the linters, and check that generated files are current
 	go vet -tags $(TAGS) ./...
