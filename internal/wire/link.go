@@ -51,7 +51,7 @@ func NewLink(conn net.Conn, side Side, maxFrame int) *Link {
 	if side == Caller {
 		start = yamux.Client
 	}
-	session, err := start(conn, config, nil)
+	session, err := start(conn, config, new(windowBudget).share)
 	if err != nil {
 		panic(err) // only an invalid config fails, and this one is fixed
 	}
