@@ -95,8 +95,10 @@ func TestProgramSandbox(t *testing.T) {
 		streaming.Send("late\n")
 		assert.Equal(t, "early\nlate", streaming.Wait().OK())
 
-		assertProgramError(t, b.do("exec", "--json", "-t", "0.3", "--", "sleep 901 & setsid sleep 902 & sleep 903"), 5, "E3001")
-		assert.NotContains(t, b.do("process list").OK(), "sleep 90")
+		b.sh("(setsid sleep 800 &)").OK()
+		assertProgramError(t, b.do("exec", "--json", "-t", "0.3", "--", "sleep 901 & setsid sleep 902 & (env -i setsid sleep 904 &); sleep 903"), 5, "E3001")
+		harness.Eventually(t, "all that it started has ended", func() bool { return !strings.Contains(b.do("process list").OK(), "sleep 90") })
+		assert.Contains(t, b.do("process list").OK(), "sleep 800", "another command's daemon")
 
 		b.sh("(until [ -e go-on ]; do sleep 0.05; done; echo said; touch survived) &").OK()
 		b.sh("touch go-on; until [ -e survived ]; do sleep 0.05; done").OK()

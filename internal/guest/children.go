@@ -31,6 +31,8 @@ type child struct {
 	stopped chan struct{}
 	exited  chan struct{}
 	status  int
+	// mark is set for a command with a timeout.
+	mark mark
 }
 
 func watchChildren() *children {
@@ -46,14 +48,15 @@ func watchChildren() *children {
 }
 
 // start runs forkExec so that the reaper cannot see the process end before it knows it.
-func (c *children) start(forkExec func() (int, error)) (*child, error) {
+func (c *children) start(m mark, forkExec func() (int, error)) (*child, error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
+	defer m.wear()()
 	pid, err := forkExec()
 	if err != nil {
 		return nil, err
 	}
-	c.started[pid] = &child{pid: pid, stopped: make(chan struct{}, 1), exited: make(chan struct{})}
+	c.started[pid] = &child{pid: pid, mark: m, stopped: make(chan struct{}, 1), exited: make(chan struct{})}
 	return c.started[pid], nil
 }
 

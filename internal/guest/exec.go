@@ -86,7 +86,7 @@ func (p *process) run(timeout time.Duration) wire.Exit {
 		defer time.AfterFunc(timeout, func() {
 			if !p.hasExited() {
 				timedOut.Store(true)
-				family{p.pid: true}.kill()
+				familyOf(p.pid, p.mark).kill()
 			}
 		}).Stop()
 	}
@@ -142,7 +142,7 @@ func (g *guest) control(request wire.Control) (any, error) {
 	case ours && request.Size != nil:
 		p.files.resize(*request.Size)
 	case ours && sig == syscall.SIGKILL:
-		family{p.pid: true}.kill()
+		familyOf(p.pid, unmarked).kill()
 	case ours:
 		_ = syscall.Kill(signalTarget(p.pid, request.Signal), sig)
 	case request.PID <= 1 || request.Size != nil || syscall.Kill(request.PID, sig) != nil:

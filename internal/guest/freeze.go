@@ -5,7 +5,6 @@ package guest
 import (
 	"os"
 	"slices"
-	"strconv"
 	"syscall"
 	"time"
 )
@@ -43,16 +42,9 @@ func isHalted(pid int) bool {
 }
 
 func childrenOf(parents []int) (pids []int) {
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
-		if fields := statFields(pid); fields != nil {
-			if parent, _ := strconv.Atoi(fields[statParent]); slices.Contains(parents, parent) {
-				pids = append(pids, pid)
-			}
+	for pid, p := range allProcesses() {
+		if slices.Contains(parents, p.parent) {
+			pids = append(pids, pid)
 		}
 	}
 	return pids

@@ -3,15 +3,15 @@
 package guest
 
 import (
-	"os"
-	"strconv"
+	"maps"
+	"slices"
 	"syscall"
 	"time"
 )
 
 // hangUp ends what a session started, as closing its terminal would, and nothing of other sessions.
 func hangUp(leader int) {
-	family := family{leader: true}
+	family := familyOf(leader, unmarked)
 	for _, pid := range family.members() {
 		_ = syscall.Kill(pid, syscall.SIGHUP)
 		_ = syscall.Kill(pid, syscall.SIGCONT)
@@ -19,6 +19,14 @@ func hangUp(leader int) {
 	time.Sleep(gracePeriod)
 	family.kill()
 }
+
+// family is a process's session, those that its descendants opened, and those of the daemons that have its mark.
+type family struct {
+	sessions map[int]bool
+	mark     mark
+}
+
+func familyOf(leader int, m mark) family { return family{map[int]bool{leader: true}, m} }
 
 func (f family) kill() {
 	// Stop them before the kill, so that none forks into the room that a dead one leaves.
@@ -37,38 +45,15 @@ func (f family) kill() {
 	}
 }
 
-// family is a set of session ids: the first one, and those that its descendants opened.
-type family map[int]bool
-
 // members lists the family's live processes, and adopts the sessions of their children.
-func (f family) members() []int {
-	type process struct{ parent, session int }
-	processes := map[int]process{}
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
-		if fields := statFields(pid); fields != nil {
-			parent, _ := strconv.Atoi(fields[statParent])
-			session, _ := strconv.Atoi(fields[statSession])
-			processes[pid] = process{parent, session}
+func (f family) members() (pids []int) {
+	now := takeCensus()
+	seen := map[int]bool{}
+	for next := slices.AppendSeq(slices.Clone(now.marked[f.mark]), maps.Keys(f.sessions)); len(next) > 0; next = next[1:] {
+		if session := next[0]; !seen[session] {
+			seen[session], f.sessions[session] = true, true
+			pids, next = append(pids, now.members[session]...), append(next, now.opened[session]...)
 		}
 	}
-	for grew := true; grew; {
-		grew = false
-		for _, p := range processes {
-			if !f[p.session] && f[processes[p.parent].session] {
-				f[p.session], grew = true, true
-			}
-		}
-	}
-	var members []int
-	for pid, p := range processes {
-		if f[p.session] {
-			members = append(members, pid)
-		}
-	}
-	return members
+	return pids
 }

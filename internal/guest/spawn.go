@@ -20,6 +20,8 @@ const (
 	statusNotFound      = 127
 )
 
+var errProcessLimit = errors.New("the sandbox is at its process limit")
+
 func (g *guest) spawn(request wire.Exec, user wire.User, files *stdio) (*child, error) {
 	env := g.environment(request, user)
 	if name, set := env["TERM"]; set && !knownTerminal(name) {
@@ -56,14 +58,23 @@ func (g *guest) spawn(request wire.Exec, user wire.User, files *stdio) (*child, 
 	if g.isRoot(request) {
 		onThread = func(job func()) { job() }
 	}
-	process, err := g.children.start(func() (pid int, err error) {
+	m := unmarked
+	if request.Timeout > 0 {
+		m = newMark()
+	}
+	process, err := g.children.start(m, func() (pid int, err error) {
 		if mask := g.config.Umask; mask != nil && request.User != wire.Root {
 			defer syscall.Umask(syscall.Umask(*mask))
 		}
 		onThread(func() { pid, err = forkExec(path, argv, attributes) })
 		return pid, err
 	})
-	if err == nil {
+	switch {
+	case errors.Is(err, errProcessLimit) && g.config.Project == "":
+		err = fmt.Errorf("%w; wait for its commands to end, or kill some", err)
+	case errors.Is(err, errProcessLimit):
+		err = fmt.Errorf("%w; end the runaway session, or raise pids_limit in .agentbox/local.yml", err)
+	case err == nil:
 		// When memory runs out, the kernel should pick any session's process before the guest.
 		_ = os.WriteFile(fmt.Sprintf("/proc/%d/oom_score_adj", process.pid), []byte("200"), 0)
 	}
@@ -97,7 +108,7 @@ func forkExec(path string, argv []string, attributes *syscall.ProcAttr) (int, er
 	case err == nil:
 		return pid, nil
 	case errors.Is(err, syscall.EAGAIN):
-		return 0, fmt.Errorf("cannot run %s: the sandbox is at its process limit; end the runaway session, or raise pids_limit in .agentbox/local.yml", argv[0])
+		return 0, fmt.Errorf("cannot run %s: %w", argv[0], errProcessLimit)
 	case errors.Is(err, syscall.ENOENT):
 		return 0, &wire.RemoteError{Status: statusNotFound, Message: fmt.Sprintf("cannot run %s: %v", argv[0], err)}
 	}
