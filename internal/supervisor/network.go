@@ -40,7 +40,7 @@ func network(s *supervisor) (concern, error) {
 		files:  s.gateway.Files(),
 		calls:  wire.Handlers{wire.OpDial: wire.Streaming(dial)},
 		attach: s.admitToNetwork,
-		end:    func() { _ = s.gateway.Close() },
+		end:    s.gateway.Close,
 	}, nil
 }
 

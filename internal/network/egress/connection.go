@@ -27,6 +27,8 @@ type connection struct {
 	cut            context.CancelFunc
 	reader         io.Reader
 	sent, received atomic.Int64
+	// admitted is set once the rules have allowed it.
+	admitted atomic.Bool
 
 	mu    sync.Mutex
 	entry netlog.Entry

@@ -107,10 +107,7 @@ func (g *Gateway) Describe() (wire.Network, error) {
 }
 
 // Close cuts the open connections, and returns once they are in the log.
-func (g *Gateway) Close() error {
-	g.open.closeAll()
-	return g.watcher.close()
-}
+func (g *Gateway) Close() { g.open.closeAll() }
 
 // environment is a process's variables by name.
 type environment map[string]string

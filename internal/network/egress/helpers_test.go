@@ -80,7 +80,10 @@ func newWorld(t *testing.T, config Config) *world {
 	require.NoError(t, err)
 	w.host, err = yamux.Server(outside, options, nil)
 	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, errors.Join(w.Close(), w.guest.Close(), w.host.Close())) })
+	t.Cleanup(func() {
+		w.Close()
+		require.NoError(t, errors.Join(w.guest.Close(), w.host.Close()))
+	})
 	return w
 }
 

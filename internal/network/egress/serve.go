@@ -56,11 +56,12 @@ func (g *Gateway) Serve(ctx context.Context, conn net.Conn, host string, port ui
 
 // carry returns an error only while the client has been sent nothing.
 func (g *Gateway) carry(ctx context.Context, c *connection) error {
-	g.watcher.start(g)
 	granted, refused := g.policy.decide(c.target)
 	if refused != nil {
 		return refused
 	}
+	c.admitted.Store(true)
+	g.watcher.start(g)
 	way, err := g.router.find(ctx, c.target, granted)
 	if err != nil {
 		return err

@@ -1,66 +1,59 @@
 package egress
 
 import (
-	"errors"
-	"os"
+	"slices"
 	"sync"
-
-	"github.com/fsnotify/fsnotify"
+	"time"
 
 	"github.com/agentbox-cli/agentbox/internal/network/netlog"
+	"github.com/agentbox-cli/agentbox/internal/network/netrule"
 )
 
-// ruleWatcher cuts the open connections that a changed rule no longer allows.
-// New connections do not depend on it: each reads the rules for itself.
+const ruleCheckInterval = 250 * time.Millisecond
+
+// ruleWatcher cuts the open connections that a changed rule no longer allows. New connections do not depend on it: each
+// reads the rules for itself. It looks only while one is open. Inotify would take one of the 128 instances that a user has.
 type ruleWatcher struct {
-	once    sync.Once
-	watcher *fsnotify.Watcher
+	mu      sync.Mutex
+	running bool
 }
 
 func (w *ruleWatcher) start(g *Gateway) {
-	w.once.Do(func() {
-		if err := w.watch(g); err != nil {
-			g.journal.problem("`agentbox net deny` stops only new connections of this sandbox, because its rules cannot be watched: %v", err)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.running {
+		w.running = true
+		go w.watch(g)
+	}
+}
+
+func (w *ruleWatcher) watch(g *Gateway) {
+	for w.isNeeded(g) {
+		time.Sleep(ruleCheckInterval)
+		// Listed first: a connection that is newer than the rules must not be judged by them.
+		open := slices.DeleteFunc(g.open.list(), func(c *connection) bool { return !c.admitted.Load() })
+		if rules, err := g.policy.current(); err == nil {
+			cutForbidden(open, rules)
 		}
-	})
+	}
 }
 
-func (w *ruleWatcher) watch(g *Gateway) (err error) {
-	if w.watcher, err = fsnotify.NewWatcher(); err != nil {
-		return err
-	}
-	go func() {
-		for open := true; open; {
-			select {
-			case _, open = <-w.watcher.Events:
-			case _, open = <-w.watcher.Errors:
-			}
-			g.cutForbidden()
-		}
-	}()
-	for _, dir := range []string{g.policy.project.Dir(), g.policy.global.Dir()} {
-		err = errors.Join(err, os.MkdirAll(dir, 0o700), w.watcher.Add(dir))
-	}
-	return err
+func (w *ruleWatcher) isNeeded(g *Gateway) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.running = len(g.open.list()) > 0
+	return w.running
 }
 
-func (w *ruleWatcher) close() error {
-	w.once.Do(func() {})
-	if w.watcher == nil {
-		return nil
-	}
-	return w.watcher.Close()
-}
-
-func (g *Gateway) cutForbidden() {
-	// Listed first: a connection that is newer than the rules must not be judged by them.
-	open := g.open.list()
-	rules, err := g.policy.current()
-	if err != nil {
-		return
-	}
+func cutForbidden(open []*connection, rules ruleSet) {
+	judged := map[netrule.Target]*refusal{}
 	for _, c := range open {
-		if _, refused := rules.decide(c.target); refused != nil && c.logEntry(true).Result != netlog.Refused {
+		refused, known := judged[c.target]
+		if !known {
+			_, refused = rules.decide(c.target)
+			judged[c.target] = refused
+		}
+		if refused != nil && c.logEntry(true).Result != netlog.Refused {
 			c.conclude(netlog.Allowed, "cut off: "+refused.reason)
 			c.cut()
 		}

@@ -202,7 +202,7 @@ func (s *supervisor) shutDown() error {
 		_ = s.link.Close()
 	}
 	if s.gateway != nil {
-		_ = s.gateway.Close()
+		s.gateway.Close()
 	}
 	_, unsaved := os.Stat(savedPath(s.state, s.id))
 	if unsaved == nil && !errors.Is(s.whyStopped(), wire.ErrEnded) {
