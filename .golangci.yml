@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [prebuiltguest, cluster]
+  build-tags: [prebuiltguest, cluster, stress]
 
 linters:
   # errcheck, govet, ineffassign, staticcheck and unused

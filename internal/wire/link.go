@@ -25,8 +25,10 @@ const (
 )
 
 const (
-	// MaxStreams bounds the calls and connections that the other side may have open.
+	// MaxStreams bounds the calls and connections that a guest may have open.
 	MaxStreams = 4096
+	// maxHostStreams lets commands, which take two each, meet the process limit first. That one is explained.
+	maxHostStreams = 4 * MaxStreams
 	// never stands in for timers that yamux cannot turn off: a laptop may sleep for any time.
 	never = 100 * 365 * 24 * time.Hour
 )
@@ -44,6 +46,9 @@ func NewLink(conn net.Conn, side Side, maxFrame int) *Link {
 	config.MeasureRTTInterval = never
 	config.ConnectionWriteTimeout = never
 	config.MaxIncomingStreams = MaxStreams
+	if maxFrame > MaxGuestFrame {
+		config.MaxIncomingStreams = maxHostStreams
+	}
 	config.MaxStreamWindowSize = 2 << 20
 	config.MaxMessageSize = 128 << 10
 	config.LogOutput = io.Discard

@@ -30,3 +30,18 @@ func TestAFloodOfCallsStopsAtTheLimitAndTheLinkSurvives(t *testing.T) {
 	require.NoError(t, supervisor.Call(t.Context(), OpLaunch, "alive", &reply))
 	assert.Equal(t, "alive", reply)
 }
+
+func TestTheHostCanOpenMoreCallsThanAGuest(t *testing.T) {
+	near, far := net.Pipe()
+	supervisor, guest := NewLink(near, Caller, MaxGuestFrame), NewLink(far, Callee, MaxFrame)
+	defer supervisor.Close()
+	go guest.Serve(Handlers{OpExec: func(stream *Stream, _ *Frame) error {
+		err := Send(stream, KindReply, true)
+		<-guest.Done()
+		return err
+	}})
+	for range MaxStreams + 1 {
+		_, err := supervisor.Start(t.Context(), OpExec, nil, nil)
+		require.NoError(t, err)
+	}
+}
