@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/agentbox-cli/agentbox/agents"
+	"github.com/agentbox-cli/agentbox/internal/install/store"
 	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
 	"github.com/agentbox-cli/agentbox/internal/lib/yamlfile"
 	"github.com/agentbox-cli/agentbox/internal/state"
@@ -92,7 +93,10 @@ func (c Catalog) Get(name string) (Definition, error) {
 	return Definition{}, fmt.Errorf("there is no agent named %.64q; choose from %s", name, strings.Join(c.Names(), ", "))
 }
 
-// Only keeps the named agents, such as the installed ones. It ignores other names.
+// Only keeps the named agents. It ignores other names.
 func (c Catalog) Only(names []string) Catalog {
 	return slices.DeleteFunc(slices.Clone(c), func(d Definition) bool { return !slices.Contains(names, d.Name) })
 }
+
+// Installed keeps the agents that the user has downloaded.
+func (c Catalog) Installed(st state.Dir) Catalog { return c.Only(store.New(st).Names()) }

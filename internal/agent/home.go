@@ -1,6 +1,10 @@
 package agent
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/agentbox-cli/agentbox/internal/lib/ascii"
+)
 
 // A selector picks values in a settings file. It is a list of patterns joined by
 // dots, one per level, such as hooks.*.command. <project> stands for the project's path.
@@ -72,7 +76,7 @@ func (k FolderKey) stem(dir string) string {
 	var name strings.Builder
 	for _, r := range dir {
 		switch {
-		case strings.ContainsRune(lower+upper+digits, r):
+		case strings.ContainsRune(ascii.Alphanumeric, r):
 			name.WriteRune(r)
 		case r > 0xFFFF: // JavaScript counts two characters
 			name.WriteString("--")

@@ -11,13 +11,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/ascii"
 	"github.com/agentbox-cli/agentbox/internal/network/netrule"
-)
-
-const (
-	lower  = "abcdefghijklmnopqrstuvwxyz"
-	upper  = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-	digits = "0123456789"
 )
 
 // faults collects all that is wrong with a definition, so that one message shows it.
@@ -40,19 +35,19 @@ func (d Definition) validate(fileName string) error {
 	f := faults{d.Source.Validate()}
 	f.require(d.Name == fileName, "name is %q, but must match the file's name, %q", d.Name, fileName)
 	f.require(isAgentName(d.Name), "the name %q may hold only lower-case letters, digits, - and _", d.Name)
-	f.each("packages", d.Packages, func(name string) bool { return isName(name, lower+digits, "+-.") }, "a Debian package's name")
+	f.each("packages", d.Packages, func(name string) bool { return ascii.IsName(name, ascii.Lower+ascii.Digits, "+-.") }, "a Debian package's name")
 	f.each("hosts", d.Hosts, isHost, host)
 	f.each("login_hosts", d.LoginHosts, isHost, host)
 	for _, key := range sortedKeys(d.Keys) {
-		f.each("keys", []string{key}, isVariable, variable)
+		f.each("keys", []string{key}, ascii.IsVariable, variable)
 		f.each("keys."+key, d.Keys[key], isHost, host)
 	}
 	for _, name := range sortedKeys(d.BaseURLs) {
-		f.each("base_urls", []string{name}, isVariable, variable)
+		f.each("base_urls", []string{name}, ascii.IsVariable, variable)
 		f.each("base_urls."+name, d.BaseURLs[name], d.isKey, "listed under keys")
 	}
-	f.each("pass_env", d.PassEnv, func(name string) bool { return isVariable(name) && !d.isKey(name) }, "the name of a variable that holds no key")
-	f.each("env", sortedKeys(d.Env), isVariable, variable)
+	f.each("pass_env", d.PassEnv, func(name string) bool { return ascii.IsVariable(name) && !d.isKey(name) }, "the name of a variable that holds no key")
+	f.each("env", sortedKeys(d.Env), ascii.IsVariable, variable)
 	f.each("files", sortedKeys(d.Files), func(name string) bool {
 		return strings.HasPrefix(name, "/etc/") && name == path.Clean(name)
 	}, "a path below /etc")
@@ -68,7 +63,7 @@ func (d Definition) validateHome(f *faults) {
 	for _, name := range sortedKeys(d.Moved) {
 		f.each("moved", []string{name}, isPath, inHome)
 		variable, _, _ := strings.Cut(d.Moved[name], "/")
-		f.require(strings.HasPrefix(variable, "$") && isVariable(variable[1:]), "moved.%s must start with a variable, such as $XDG_CONFIG_HOME", name)
+		f.require(strings.HasPrefix(variable, "$") && ascii.IsVariable(variable[1:]), "moved.%s must start with a variable, such as $XDG_CONFIG_HOME", name)
 	}
 	f.each("import", d.Import, isPattern, inHome)
 	f.each("import", d.Import, func(name string) bool { return !strings.ContainsAny(path.Dir(name), "*?[{") }, "a path with a pattern in its last element only")
@@ -96,14 +91,7 @@ func (d Definition) isKey(name string) bool {
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
-// isName reports whether text starts with one of first, and goes on with those or with others.
-func isName(text, first, others string) bool {
-	return text != "" && strings.Contains(first, text[:1]) && strings.Trim(text, first+others) == ""
-}
-
-func isAgentName(text string) bool { return isName(text, lower+digits, "-_") }
-
-func isVariable(text string) bool { return isName(text, upper+lower+"_", digits) }
+func isAgentName(text string) bool { return ascii.IsName(text, ascii.Lower+ascii.Digits, "-_") }
 
 func isHost(text string) bool {
 	_, err := netrule.ParseRule(text)

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agentbox-cli/agentbox/internal/cli/command"
+	"github.com/agentbox-cli/agentbox/internal/lib/ascii"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
@@ -53,7 +54,7 @@ func CompletionScript(root *cobra.Command, shell string, aliases ...string) (str
 		err = fmt.Errorf("there is no completion for %q; choose from %s", shell, strings.Join(Shells(), ", "))
 	}
 	for _, alias := range aliases {
-		if !isPlainWord(alias) {
+		if !ascii.IsName(alias, ascii.Alphanumeric+"_", "-") {
 			return "", fmt.Errorf("%q cannot be an alias; use letters, digits, - and _", alias)
 		}
 		fmt.Fprintf(&script, registration, root.Name(), alias)
@@ -61,9 +62,4 @@ func CompletionScript(root *cobra.Command, shell string, aliases ...string) (str
 	// zsh reads this first line when the script is saved on its fpath.
 	header := "#compdef " + root.Name()
 	return strings.Replace(script.String(), header, strings.Join(append([]string{header}, aliases...), " "), 1), err
-}
-
-func isPlainWord(word string) bool {
-	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
-	return word != "" && word[0] != '-' && strings.Trim(word, allowed) == ""
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/cli/command"
 	"github.com/agentbox-cli/agentbox/internal/install/release"
 	"github.com/agentbox-cli/agentbox/internal/install/selfupdate"
-	"github.com/agentbox-cli/agentbox/internal/lib/progress"
 	"github.com/agentbox-cli/agentbox/internal/ui"
+	"github.com/agentbox-cli/agentbox/internal/ui/progress"
 )
 
 func selfCommand(streams ui.Streams) *cobra.Command {

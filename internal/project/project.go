@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
 
@@ -52,8 +53,8 @@ func idOf(root string) string {
 
 // Find returns the nearest project at or above dir.
 func Find(dir string, st state.Dir) (Project, error) {
-	for dir = RealPath(dir); ; dir = filepath.Dir(dir) {
-		if (exists(filepath.Join(dir, ConfigDirName)) || mainRootOf(dir, st) != "") && exposes(dir, st) == "" {
+	for dir = hostpath.RealPath(dir); ; dir = filepath.Dir(dir) {
+		if (hostpath.Exists(filepath.Join(dir, ConfigDirName)) || mainRootOf(dir, st) != "") && exposes(dir, st) == "" {
 			return At(dir, st)
 		}
 		if dir == filepath.Dir(dir) {
@@ -77,35 +78,18 @@ func (p Project) Name() string {
 
 func exposes(root string, st state.Dir) string {
 	home, _ := os.UserHomeDir()
-	stateDir := RealPath(string(st))
+	stateDir := hostpath.RealPath(string(st))
 	switch {
 	case root == "/":
 		return "it is the whole machine"
-	case home != "" && root == RealPath(home):
+	case home != "" && root == hostpath.RealPath(home):
 		return "it is your home folder"
-	case home != "" && Contains(root, RealPath(home)):
+	case home != "" && hostpath.Contains(root, hostpath.RealPath(home)):
 		return "it contains your home folder"
-	case Contains(root, stateDir):
+	case hostpath.Contains(root, stateDir):
 		return "it contains " + string(st)
-	case Contains(stateDir, root):
+	case hostpath.Contains(stateDir, root):
 		return "it is part of " + string(st)
 	}
 	return ""
-}
-
-// Contains reports whether path is dir or lies below it. Both are clean and absolute.
-func Contains(dir, path string) bool {
-	return path == dir || dir == "/" || strings.HasPrefix(path, dir+"/")
-}
-
-// RealPath resolves the links in an absolute path whose end need not exist.
-func RealPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	parent := filepath.Dir(path)
-	if parent == path {
-		return path
-	}
-	return filepath.Join(RealPath(parent), filepath.Base(path))
 }

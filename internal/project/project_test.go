@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"syscall"
 	"testing"
 
@@ -12,11 +11,12 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
 
 func scratchHome(t *testing.T) (string, state.Dir) {
-	home := filepath.Join(RealPath(t.TempDir()), "home")
+	home := filepath.Join(hostpath.RealPath(t.TempDir()), "home")
 	t.Setenv("HOME", home)
 	require.NoError(t, os.MkdirAll(filepath.Join(home, ".agentbox", "skeleton"), 0o700))
 	require.NoError(t, os.MkdirAll(filepath.Join(home, "app", ".agentbox"), 0o700))
@@ -47,18 +47,6 @@ func TestAnyFolderNameMakesAValidComposeName(t *testing.T) {
 	valid := regexp.MustCompile(`^agentbox(-[a-z0-9]+)+$`)
 	rapid.Check(t, func(t *rapid.T) {
 		assert.Regexp(t, valid, Project{Root: "/" + rapid.String().Draw(t, "folder"), ID: "0123456789ab"}.Name())
-	})
-}
-
-func TestContainsAgreesWithRel(t *testing.T) {
-	paths := rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{"a", "ab", "a.b", "..a"}), 0, 3), func(parts []string) string {
-		return "/" + strings.Join(parts, "/")
-	})
-	rapid.Check(t, func(t *rapid.T) {
-		dir, path := paths.Draw(t, "dir"), paths.Draw(t, "path")
-		relative, err := filepath.Rel(dir, path)
-		require.NoError(t, err)
-		assert.Equal(t, filepath.IsLocal(relative), Contains(dir, path))
 	})
 }
 

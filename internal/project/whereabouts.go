@@ -8,6 +8,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
@@ -43,7 +44,7 @@ func (w Whereabouts) Missing() bool {
 }
 
 // DiskMounted reports whether the folder would be seen if it existed.
-func (w Whereabouts) DiskMounted() bool { return exists(w.Disk) && diskOf(w.Disk) == w.Disk }
+func (w Whereabouts) DiskMounted() bool { return hostpath.Exists(w.Disk) && diskOf(w.Disk) == w.Disk }
 
 func diskOf(dir string) string {
 	var here, above syscall.Stat_t

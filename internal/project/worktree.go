@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/agentbox-cli/agentbox/internal/git/hostgit"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
@@ -32,20 +33,20 @@ func (p Project) Worktree(root string) Project {
 // prove nothing where a sandbox could have written the one in root, so only the
 // state, which no sandbox reaches, can vouch for such a folder.
 func mainRootOf(root string, st state.Dir) string {
-	if !hasType(filepath.Join(root, ".git"), 0) {
+	if !hostpath.Type(filepath.Join(root, ".git")).IsRegular() {
 		return ""
 	}
 	repo, _ := hostgit.At(root)
 	main := filepath.Dir(repo.Common)
-	if !repo.IsLinked() || filepath.Base(repo.Common) != ".git" || !hasType(filepath.Join(main, ConfigDirName), fs.ModeDir) ||
-		Contains(main, root) || Contains(root, main) || exposes(main, st) != "" {
+	if !repo.IsLinked() || filepath.Base(repo.Common) != ".git" || !hostpath.Type(filepath.Join(main, ConfigDirName)).IsDir() ||
+		hostpath.Contains(main, root) || hostpath.Contains(root, main) || exposes(main, st) != "" {
 		return ""
 	}
 	if recorded, _ := os.ReadFile(st.Project(idOf(root)).WorktreeOf()); string(recorded) == main {
 		return main
 	}
 	for dir := root; dir != "/"; dir = filepath.Dir(dir) {
-		if exists(st.Project(idOf(dir)).Home()) {
+		if hostpath.Exists(st.Project(idOf(dir)).Home()) {
 			return ""
 		}
 	}
@@ -82,14 +83,4 @@ func (p Project) UnusedConfigFile(used Config) string {
 		}
 	}
 	return ""
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
-func hasType(path string, kind fs.FileMode) bool {
-	info, err := os.Lstat(path)
-	return err == nil && info.Mode().Type() == kind
 }

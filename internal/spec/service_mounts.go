@@ -11,7 +11,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 
 	"github.com/agentbox-cli/agentbox/internal/engine"
-	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 )
 
 // An agent can make a service read and write files, with a query if not with code of its own.
@@ -28,13 +28,13 @@ func (s *Spec) mountProject(service *types.ServiceConfig, host Host) {
 		if service.Restart = ""; service.Deploy != nil {
 			service.Deploy.RestartPolicy = nil
 		}
-		source := project.RealPath(mount.Source)
+		source := hostpath.RealPath(mount.Source)
 		if !s.overlapsProject(source) {
 			continue
 		}
 		service.Volumes[i].Source, service.Volumes[i].ReadOnly = source, true
 		allowUnlabelled(service, host)
-		if source != s.Project.Root && project.Contains(s.Project.Root, source) {
+		if source != s.Project.Root && hostpath.Contains(s.Project.Root, source) {
 			s.Services.Sources = append(s.Services.Sources, source)
 		}
 	}
@@ -55,17 +55,17 @@ func allowUnlabelled(service *types.ServiceConfig, host Host) {
 }
 
 func (s *Spec) overlapsProject(source string) bool {
-	return project.Contains(s.Project.Root, source) || project.Contains(source, s.Project.Root)
+	return hostpath.Contains(s.Project.Root, source) || hostpath.Contains(source, s.Project.Root)
 }
 
 // targetsIn returns where a path of the project shows in a service, through the folders that it mounts.
 func (s *Spec) targetsIn(service types.ServiceConfig, hostPath string) (targets []string) {
-	if !project.Contains(s.Project.Root, hostPath) {
+	if !hostpath.Contains(s.Project.Root, hostPath) {
 		return nil
 	}
 	byTarget := mountsByTarget(service.Volumes)
 	for _, mount := range service.Volumes {
-		if mount.Type != types.VolumeTypeBind || mount.Source == hostPath || !project.Contains(mount.Source, hostPath) {
+		if mount.Type != types.VolumeTypeBind || mount.Source == hostPath || !hostpath.Contains(mount.Source, hostPath) {
 			continue
 		}
 		target := path.Join(mount.Target, strings.TrimPrefix(hostPath, mount.Source))

@@ -6,7 +6,7 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/guard/branches"
 	"github.com/agentbox-cli/agentbox/internal/guard/tree"
-	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 )
 
 // otherBranches takes back the sandbox's moves of branches that other checkouts are on.
@@ -25,7 +25,7 @@ func otherBranches(s *supervisor) (concern, error) {
 		}
 	}
 	s.watcher.Subscribe(func(change tree.Change) {
-		if change.Touches(func(path string) bool { return project.Contains(repo.Common, path) }) {
+		if change.Touches(func(path string) bool { return hostpath.Contains(repo.Common, path) }) {
 			check(s.notify)
 		}
 	})

@@ -15,7 +15,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/guard/mask"
 	"github.com/agentbox-cli/agentbox/internal/guard/tree"
 	"github.com/agentbox-cli/agentbox/internal/history/checkpoint"
-	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
@@ -70,7 +70,7 @@ func (s *supervisor) beginCheckpoint(streams ui.Streams) (finish func()) {
 func checkpoints(s *supervisor) (concern, error) {
 	first, recorder := s.checkpoint, s.checkpoint.recorder
 	for _, mount := range s.spec.Service.Volumes {
-		if mount.Source != mount.Target && project.Contains(s.Project.Root, mount.Target) {
+		if mount.Source != mount.Target && hostpath.Contains(s.Project.Root, mount.Target) {
 			first.covered = append(first.covered, s.relative(mount.Target))
 		}
 	}
@@ -131,7 +131,7 @@ func (s *supervisor) summarise(recorder *checkpoint.Recorder, v *visit) {
 		v.notify("%s; %s", diff.Summary(), s.undoAdvice())
 	}
 	if names := diff.Lockfiles(); v.terminal && len(names) > 0 {
-		v.notify("%s changed; install on the host too, since the sandbox keeps its own packages", checkpoint.Names(names, len(names)))
+		v.notify("%s changed; install on the host too, since the sandbox keeps its own packages", ui.List(names, ui.ListLength))
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/guard/remount"
 	"github.com/agentbox-cli/agentbox/internal/guard/sweep"
 	"github.com/agentbox-cli/agentbox/internal/guard/tree"
-	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/spec"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 	"github.com/agentbox-cli/agentbox/internal/wire"
@@ -130,7 +130,7 @@ func git(s *supervisor) (concern, error) {
 // isMounted is true for a mount's target, a folder above it and a file in a hooks folder.
 func (g *gitGuards) isMounted(path string) bool {
 	return slices.ContainsFunc(g.mounts, func(m remount.Mount) bool {
-		return project.Contains(path, m.Target) || m.Source != m.Target && strings.HasPrefix(path, m.Target+"/")
+		return hostpath.Contains(path, m.Target) || m.Source != m.Target && strings.HasPrefix(path, m.Target+"/")
 	})
 }
 

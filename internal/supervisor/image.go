@@ -8,7 +8,6 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/client/launch"
 	"github.com/agentbox-cli/agentbox/internal/image"
-	"github.com/agentbox-cli/agentbox/internal/install/store"
 	"github.com/agentbox-cli/agentbox/internal/network/cabundle"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/spec"
@@ -19,7 +18,7 @@ import (
 // planImage names the service's image, which also holds what the installed agents need.
 func (s *supervisor) planImage() (err error) {
 	wanted := s.spec.Settings
-	for _, installed := range s.agents.Only(store.New(s.State).Names()) {
+	for _, installed := range s.agents.Installed(s.State) {
 		wanted.Packages = slices.Concat(wanted.Packages, installed.Packages)
 	}
 	s.image, err = image.Plan(s.spec.Config, s.spec.Service, wanted)

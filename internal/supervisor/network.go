@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/agentbox-cli/agentbox/internal/agent"
-	"github.com/agentbox-cli/agentbox/internal/install/store"
 	"github.com/agentbox-cli/agentbox/internal/network/egress"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/sandbox"
@@ -45,7 +44,7 @@ func network(s *supervisor) (concern, error) {
 }
 
 func (s *supervisor) admit(hostEnv []string) (egress.Grant, error) {
-	return s.gateway.Admit(hostEnv, s.agents.Only(store.New(s.State).Names()))
+	return s.gateway.Admit(hostEnv, s.agents.Installed(s.State))
 }
 
 func (s *supervisor) admitToNetwork(v *visit) error {

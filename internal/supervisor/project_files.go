@@ -16,7 +16,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/guard/remount"
 	"github.com/agentbox-cli/agentbox/internal/guard/tree"
 	"github.com/agentbox-cli/agentbox/internal/guard/trust"
-	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
@@ -32,7 +32,7 @@ type projectFiles struct {
 // indexProject runs before the spec has any mount of ours.
 func (s *supervisor) indexProject() error {
 	for _, mount := range s.spec.Service.Volumes {
-		if mount.Type == types.VolumeTypeBind && mount.Source != s.Project.Root && project.Contains(s.Project.Root, mount.Source) {
+		if mount.Type == types.VolumeTypeBind && mount.Source != s.Project.Root && hostpath.Contains(s.Project.Root, mount.Source) {
 			s.sources = append(s.sources, mount.Source)
 		}
 	}
@@ -77,7 +77,7 @@ func (s *supervisor) watchSources() (verify func() error, err error) {
 	var moved atomic.Pointer[string]
 	s.watcher.Subscribe(func(change tree.Change) {
 		for _, path := range change.Placed {
-			if slices.ContainsFunc(s.sources, func(source string) bool { return project.Contains(path, source) }) {
+			if slices.ContainsFunc(s.sources, func(source string) bool { return hostpath.Contains(path, source) }) {
 				moved.Store(&path)
 			}
 		}

@@ -12,9 +12,9 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/engine"
 	"github.com/agentbox-cli/agentbox/internal/image"
-	"github.com/agentbox-cli/agentbox/internal/lib/progress"
 	"github.com/agentbox-cli/agentbox/internal/network/services"
 	"github.com/agentbox-cli/agentbox/internal/ui"
+	"github.com/agentbox-cli/agentbox/internal/ui/progress"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 

@@ -18,12 +18,3 @@ func (s Streams) Table(header []string, rows [][]string) error {
 	}
 	return table.Flush()
 }
-
-// List joins the first few names for a sentence, and counts the rest. Names may be untrusted text.
-func List(names []string, most int) string {
-	list := OneLine(strings.Join(names[:min(len(names), most)], ", "))
-	if len(names) > most {
-		list += fmt.Sprintf(" and %d more", len(names)-most)
-	}
-	return list
-}

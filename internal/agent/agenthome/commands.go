@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/agentbox-cli/agentbox/internal/agent/agenthome/document"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/lib/shellwords"
-	"github.com/agentbox-cli/agentbox/internal/project"
 )
 
 // dropCommands removes the hooks and servers that would only fail in a sandbox,
@@ -92,7 +92,7 @@ func (h *home) programs(value any) []string {
 				if i == 0 && !strings.Contains(word, "/") && !strings.Contains(script, word+"()") {
 					programs = append(programs, word)
 				}
-			case project.Contains(h.Project.Root, word):
+			case hostpath.Contains(h.Project.Root, word):
 			case i == 0 || isScript(word):
 				programs = append(programs, word)
 			}

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/agentbox-cli/agentbox/internal/agent/agenthome/document"
+	"github.com/agentbox-cli/agentbox/internal/lib/ascii"
 )
 
 // A settings file has no fixed place for credentials, so they are told by their name, place and shape.
@@ -44,7 +45,7 @@ func isEnvBlock(name string) bool { return name == "env" || name == "environment
 
 // isSetting reports whether text is a switch or a small number.
 func isSetting(text string) bool {
-	return text == "true" || text == "false" || (len(text) <= 7 && strings.Trim(text, "0123456789") == "")
+	return text == "true" || text == "false" || (len(text) <= 7 && ascii.Only(text, ascii.Digits))
 }
 
 // isReference reports whether text only names a variable, as $KEY, Bearer ${KEY} and {env:KEY} do.
@@ -52,7 +53,7 @@ func isReference(text string) bool {
 	text = strings.TrimPrefix(text, "Bearer ")
 	for _, form := range [][2]string{{"${env:", "}"}, {"${", "}"}, {"{env:", "}"}, {"$", ""}} {
 		if name, ok := strings.CutPrefix(text, form[0]); ok && strings.HasSuffix(name, form[1]) {
-			return strings.Trim(strings.TrimSuffix(name, form[1]), "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == ""
+			return ascii.Only(strings.TrimSuffix(name, form[1]), ascii.Upper+ascii.Digits+"_")
 		}
 	}
 	return false

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/project"
 )
 
@@ -84,7 +85,7 @@ func (h *home) sandboxWrites(dir string) bool {
 	if dir == h.Project.Root || dir == h.homes {
 		return true
 	}
-	if _, err := os.Lstat(filepath.Join(dir, project.ConfigDirName)); err != nil || project.Contains(dir, h.Home) {
+	if _, err := os.Lstat(filepath.Join(dir, project.ConfigDirName)); err != nil || hostpath.Contains(dir, h.Home) {
 		return false
 	}
 	_, err := project.At(dir, h.State)

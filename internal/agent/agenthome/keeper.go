@@ -18,6 +18,7 @@ import (
 	"github.com/fsnotify/fsnotify"
 
 	"github.com/agentbox-cli/agentbox/internal/agent"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/state"
@@ -95,7 +96,7 @@ func Open(config Config) (*Keeper, error) {
 			return nil, fmt.Errorf("cannot prepare the agents' files: %w", err)
 		}
 	}
-	k.homes = project.RealPath(config.State.Projects())
+	k.homes = hostpath.RealPath(config.State.Projects())
 	var err error
 	if k.watcher, err = fsnotify.NewWatcher(); err != nil {
 		k.note("cannot watch the agents' logins (%v), so they are shared only when a session or an agent starts or a session ends", err)

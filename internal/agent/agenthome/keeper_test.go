@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/agentbox-cli/agentbox/internal/agent"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
@@ -52,7 +53,7 @@ type box struct {
 	env    map[string]string
 }
 
-func newHost(t testing.TB) folder { return folder{t, project.RealPath(t.TempDir())} }
+func newHost(t testing.TB) folder { return folder{t, hostpath.RealPath(t.TempDir())} }
 
 func (f folder) project(name string) *box {
 	st := state.Dir(f.path(".agentbox"))

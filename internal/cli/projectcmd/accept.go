@@ -11,6 +11,7 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/cli/command"
 	"github.com/agentbox-cli/agentbox/internal/guard/sweep"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
@@ -98,10 +99,10 @@ func itemsAt(p project.Project, items []sweep.Item, paths []string) ([]sweep.Ite
 		if err != nil {
 			return nil, err
 		}
-		absolute = filepath.Join(project.RealPath(filepath.Dir(absolute)), filepath.Base(absolute))
+		absolute = filepath.Join(hostpath.RealPath(filepath.Dir(absolute)), filepath.Base(absolute))
 		found := false
 		for _, item := range items {
-			if item.Path == path || project.Contains(absolute, filepath.Join(p.Root, item.Path)) {
+			if item.Path == path || hostpath.Contains(absolute, filepath.Join(p.Root, item.Path)) {
 				chosen[item.Path], found = true, true
 			}
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/git/worktree"
 	"github.com/agentbox-cli/agentbox/internal/history/undo"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/sandbox"
 	"github.com/agentbox-cli/agentbox/internal/state"
@@ -83,13 +84,13 @@ func (a *app) checkpoints(ctx context.Context, args []string) (p *undo.Project, 
 		return nil, nil, err
 	}
 	for _, arg := range args {
-		full := filepath.Join(project.RealPath(dir), arg)
+		full := filepath.Join(hostpath.RealPath(dir), arg)
 		if filepath.IsAbs(arg) {
-			if full = filepath.Clean(arg); !project.Contains(p.Root, full) {
-				full = project.RealPath(full)
+			if full = filepath.Clean(arg); !hostpath.Contains(p.Root, full) {
+				full = hostpath.RealPath(full)
 			}
 		}
-		if arg == "" || !project.Contains(p.Root, full) {
+		if arg == "" || !hostpath.Contains(p.Root, full) {
 			return nil, nil, ui.UsageError{Err: fmt.Errorf("%q is not in the project %s", arg, p.Root)}
 		}
 		name, _ := filepath.Rel(p.Root, full)

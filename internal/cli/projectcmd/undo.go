@@ -76,7 +76,7 @@ func (a *app) confirmUndo(ctx context.Context, plan *undo.Plan, yes bool) (bool,
 	if yes || len(plan.Steps) == 0 {
 		return len(plan.Steps) > 0, nil
 	}
-	yes, err := a.Confirm(ctx, "Undo "+checkpoint.Count(len(plan.Steps), "change")+"?", false)
+	yes, err := a.Confirm(ctx, "Undo "+ui.Count(len(plan.Steps), "change")+"?", false)
 	if errors.Is(err, ui.ErrNoTerminal) {
 		return false, fmt.Errorf("nothing was changed, since %w; add --yes", err)
 	} else if err == nil && !yes {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/client/paste"
 	"github.com/agentbox-cli/agentbox/internal/lib/hostcmd"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/lib/shellwords"
 )
 
@@ -23,7 +24,7 @@ var ErrInProject = errors.New("the file is in the project")
 // Dropped returns the paths in a paste that consists of nothing but image files' paths, as terminals write them.
 func Dropped(text, home string) []string {
 	text = strings.TrimSpace(text)
-	if path, ok := localPath(text, home); ok && exists(path) { // some terminals quote nothing
+	if path, ok := localPath(text, home); ok && hostpath.Exists(path) { // some terminals quote nothing
 		return []string{path}
 	}
 	var paths []string
@@ -50,11 +51,6 @@ func localPath(word, home string) (string, bool) {
 		word = address.Path
 	}
 	return filepath.Clean(word), filepath.IsAbs(word) && paste.NamesImage(word) && !strings.ContainsFunc(word, unicode.IsControl)
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 // Escape writes a path as a terminal does for a dropped file.

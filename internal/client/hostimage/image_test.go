@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 )
 
 const png = "\x89PNG\r\n\x1a\npixels"
@@ -43,7 +43,7 @@ func TestEscapedPathsReadBack(t *testing.T) {
 }
 
 func TestReadGivesOnlyImagesOutsideTheProject(t *testing.T) {
-	root, outside := project.RealPath(t.TempDir()), t.TempDir()
+	root, outside := hostpath.RealPath(t.TempDir()), t.TempDir()
 	at := func(name string) string { return filepath.Join(outside, name) }
 	for name, content := range map[string]string{"my shot.jpg": png, "key.png": "secret", "huge.png": png} {
 		require.NoError(t, os.WriteFile(at(name), []byte(content), 0o600))

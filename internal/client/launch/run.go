@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/agentbox-cli/agentbox/internal/client/session"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/sandbox"
 	"github.com/agentbox-cli/agentbox/internal/state"
@@ -40,7 +41,7 @@ func Run(ctx context.Context, streams ui.Streams, st state.Dir, options Options)
 	if err != nil {
 		return fmt.Errorf("cannot tell the current folder: %w; change to the project", err)
 	}
-	dir = project.RealPath(dir)
+	dir = hostpath.RealPath(dir)
 	l := &launcher{Options: options, streams: streams, state: st}
 	if l.project, err = project.Find(dir, st); err != nil {
 		return err

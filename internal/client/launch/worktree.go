@@ -9,7 +9,7 @@ import (
 	"syscall"
 
 	"github.com/agentbox-cli/agentbox/internal/git/worktree"
-	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 )
 
 // enterWorktree makes the named worktree the project, and returns the folder in it that matches dir.
@@ -23,7 +23,7 @@ func (l *launcher) enterWorktree(ctx context.Context, dir string) (string, error
 	}
 	dir = filepath.Join(w.Project.Root, strings.TrimPrefix(dir, l.project.Root))
 	l.project = w.Project
-	if info, err := os.Stat(dir); err == nil && info.IsDir() && project.RealPath(dir) == dir {
+	if info, err := os.Stat(dir); err == nil && info.IsDir() && hostpath.RealPath(dir) == dir {
 		return dir, nil
 	}
 	return w.Project.Root, nil

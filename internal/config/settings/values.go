@@ -8,13 +8,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/ascii"
 	"github.com/agentbox-cli/agentbox/internal/lib/yamlfile"
-)
-
-const (
-	lower  = "abcdefghijklmnopqrstuvwxyz"
-	upper  = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-	digits = "0123456789"
 )
 
 func text(value any) (string, error) {
@@ -72,7 +67,7 @@ func port(value any) (uint16, error) {
 // debianPackage takes name, name:arch, name=version and name/release, and nothing that a shell or apt would read otherwise.
 func debianPackage(value any) (string, error) {
 	name, err := word(value)
-	if err == nil && (!only(name[:1], lower+digits) || !only(name, lower+upper+digits+"+-.:=~/")) {
+	if err == nil && !ascii.IsName(name, ascii.Lower+ascii.Digits, ascii.Upper+"+-.:=~/") {
 		err = fmt.Errorf("%q is not the name of a Debian package", name)
 	}
 	return name, err
@@ -80,7 +75,7 @@ func debianPackage(value any) (string, error) {
 
 func variableName(value any) (string, error) {
 	name, err := word(value)
-	if err == nil && (only(name[:1], digits) || !only(name, lower+upper+digits+"_")) {
+	if err == nil && !ascii.IsVariable(name) {
 		err = fmt.Errorf("%q is not the name of a variable", name)
 	}
 	return name, err
@@ -93,5 +88,3 @@ func imagePath(value any) (string, error) {
 	}
 	return name, err
 }
-
-func only(s, allowed string) bool { return strings.Trim(s, allowed) == "" }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/ascii"
 	"github.com/agentbox-cli/agentbox/internal/lib/shellwords"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 )
@@ -95,15 +96,11 @@ func findSetting(key string) (setting, string, error) {
 		known = append(known, s.key)
 		prefix, suffix, named := strings.Cut(s.key, anyName)
 		name := strings.TrimSuffix(strings.TrimPrefix(key, prefix), suffix)
-		if prefix+name+suffix == key && (named && isName(name) || !named && name == "") {
+		if prefix+name+suffix == key && (named && ascii.IsName(name, ascii.Alphanumeric+"_", "-") || !named && name == "") {
 			return s, name, nil
 		}
 	}
 	return setting{}, "", provider.Invalid(fmt.Sprintf("%q is not a setting", key), "use one of "+strings.Join(known, ", ")+", where NAME has letters, digits, _ and -")
-}
-
-func isName(name string) bool {
-	return name != "" && name[0] != '-' && strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789_-") == ""
 }
 
 // Variable names the environment variable of a key.

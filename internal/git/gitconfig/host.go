@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/agentbox-cli/agentbox/internal/git/hostgit"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/lib/statcache"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
@@ -33,10 +34,8 @@ func (s setting) included() (string, bool) {
 func resolve(path, dir string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
 		return filepath.Join(os.Getenv("HOME"), rest)
-	} else if filepath.IsAbs(path) {
-		return filepath.Clean(path)
 	}
-	return filepath.Join(dir, path)
+	return hostpath.Resolve(dir, path)
 }
 
 // list asks git for the settings in effect in dir, and adds every file that could change them to sources.

@@ -12,10 +12,10 @@ import (
 	"strings"
 
 	"github.com/agentbox-cli/agentbox/internal/git/hostgit"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/lib/statcache"
 	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
-	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/state"
 	"github.com/agentbox-cli/agentbox/internal/version"
 	"github.com/agentbox-cli/agentbox/internal/wire"
@@ -130,7 +130,7 @@ func generate(settings []setting, root string, sources statcache.Sources) User {
 
 // readUserFile reads a file that the user's config names. In the project, a sandbox may have made it a link.
 func readUserFile(root, path string) ([]byte, error) {
-	if !project.Contains(root, path) {
+	if !hostpath.Contains(root, path) {
 		return textfile.ReadFile(path)
 	}
 	file, err := nofollow.Folder(root).Read(path, textfile.MaxSize)

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/lib/statcache"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
@@ -14,7 +15,7 @@ import (
 // the project's .git, so the folder counts only if it names the project in turn.
 func Outside(ctx context.Context, cache state.ProjectDir, root string) string {
 	repo, found := At(root)
-	if !found || strings.HasPrefix(repo.GitDir+"/", root+"/") || resolved(repo.GitDir) != repo.GitDir {
+	if !found || hostpath.Contains(root, repo.GitDir) || resolved(repo.GitDir) != repo.GitDir {
 		return ""
 	}
 	if repo.Common != repo.GitDir {

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 )
 
 // Repo is where a checkout keeps its git data. The paths come from files that
@@ -34,7 +36,7 @@ func At(dir string) (Repo, bool) {
 	if target, ok := Pointer(gitDir, "gitdir: "); ok {
 		gitDir = target
 	}
-	if _, err := os.Lstat(filepath.Join(gitDir, "HEAD")); err != nil {
+	if !hostpath.Exists(filepath.Join(gitDir, "HEAD")) {
 		return Repo{}, false
 	}
 	repo := Repo{Top: dir, GitDir: gitDir, Common: gitDir}

@@ -7,13 +7,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
-	"strings"
+	"strconv"
 
 	"github.com/agentbox-cli/agentbox/internal/git/hostgit"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/state"
+	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
 // Open returns the worktree with a name, and makes it if there is none. A new branch starts at from's HEAD.
@@ -42,7 +43,7 @@ func create(ctx context.Context, st state.Dir, from project.Project, name string
 	repo, _ := hostgit.At(from.Root)
 	w := Worktree{Name: name, Project: from.Worktree(filepath.Join(home(st, from), name))}
 	root := w.Project.Root
-	if _, err := os.Lstat(root); err == nil {
+	if hostpath.Exists(root) {
 		return w, fmt.Errorf("%s exists, and is not a worktree of this project; move it away, or run `git worktree repair` in it", root)
 	}
 	// The lock keeps a running sandbox, which cannot see the folder, from pruning it.
@@ -99,12 +100,9 @@ func (w Worktree) checkOut(ctx context.Context, tell func(string, ...any)) error
 // some names the first few of a list.
 func some(names []string) string {
 	const shown = 5
-	quoted := slices.Clone(names[:min(len(names), shown)])
-	for i, name := range quoted {
-		quoted[i] = fmt.Sprintf("%q", name)
+	var quoted []string
+	for _, name := range names[:min(len(names), shown)] {
+		quoted = append(quoted, strconv.Quote(name))
 	}
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(quoted, ", "), len(names)-shown)
-	}
-	return strings.Join(quoted, ", ")
+	return ui.ListOf(quoted, len(names))
 }

@@ -3,7 +3,6 @@ package worktree
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -11,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/agentbox-cli/agentbox/internal/git/hostgit"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 )
 
 // Work is what a worktree holds that the main checkout does not.
@@ -99,11 +99,9 @@ func (w Worktree) unwatched(ctx context.Context) (names []string, err error) {
 		facts, name, _ := strings.Cut(entry, "\t")
 		path, present := filepath.Join(w.Repo.Top, name), false
 		if tag := rune(facts[0]); strings.HasPrefix(facts[1:], " 160000") {
-			_, notThere := os.Lstat(filepath.Join(path, ".git"))
-			present = notThere == nil
+			present = hostpath.Exists(filepath.Join(path, ".git"))
 		} else if tag == 'S' || unicode.IsLower(tag) {
-			_, notThere := os.Lstat(path)
-			present = notThere == nil
+			present = hostpath.Exists(path)
 		}
 		if present {
 			names = append(names, name)

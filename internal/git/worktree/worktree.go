@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"github.com/agentbox-cli/agentbox/internal/git/hostgit"
+	"github.com/agentbox-cli/agentbox/internal/lib/ascii"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
@@ -34,9 +36,8 @@ type Worktree struct {
 
 // CheckName accepts what is both a branch's name and a folder's, and neither an option nor a path.
 func CheckName(name string) error {
-	const alphanumeric = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 	switch {
-	case name == "" || len(name) > maxNameLength || strings.Trim(name, alphanumeric+"._-") != "" || strings.Trim(name[:1], alphanumeric) != "":
+	case len(name) > maxNameLength || !ascii.IsName(name, ascii.Alphanumeric, "._-"):
 		return fmt.Errorf("a worktree's name starts with a letter or digit, and has up to %d letters, digits, dots, dashes and underscores", maxNameLength)
 	case strings.EqualFold(name, "HEAD") || strings.Contains(name, "..") || strings.HasSuffix(name, ".") || strings.HasSuffix(name, ".lock"):
 		return errors.New("git does not accept that as a branch's name; choose another")
@@ -48,7 +49,7 @@ func CheckName(name string) error {
 func mainRepo(p project.Project) (hostgit.Repo, error) {
 	root := p.Main().Root
 	repo, found := hostgit.At(root)
-	if dotGit := filepath.Join(root, ".git"); !found || repo.Common != dotGit || project.RealPath(dotGit) != dotGit {
+	if dotGit := filepath.Join(root, ".git"); !found || repo.Common != dotGit || hostpath.RealPath(dotGit) != dotGit {
 		return repo, fmt.Errorf("%s has no .git folder, so it has no worktrees; run `git init` there, or `agentbox init` at the top of the repository's main checkout", root)
 	}
 	return repo, nil
@@ -56,7 +57,7 @@ func mainRepo(p project.Project) (hostgit.Repo, error) {
 
 // home is the folder for the project's new worktrees.
 func home(st state.Dir, p project.Project) string {
-	return filepath.Join(project.RealPath(st.Worktrees()), strings.TrimPrefix(p.Main().Name(), "agentbox-"))
+	return filepath.Join(hostpath.RealPath(st.Worktrees()), strings.TrimPrefix(p.Main().Name(), "agentbox-"))
 }
 
 // List returns the worktrees that inherit from the project, or from the one that it inherits from.
@@ -70,7 +71,7 @@ func List(st state.Dir, p project.Project) ([]Worktree, error) {
 	for _, entry := range entries {
 		gitDir := filepath.Join(main.Common, "worktrees", entry.Name())
 		dotGit, ok := hostgit.Pointer(filepath.Join(gitDir, "gitdir"), "")
-		if !ok || project.RealPath(gitDir) != gitDir {
+		if !ok || hostpath.RealPath(gitDir) != gitDir {
 			continue
 		}
 		root := filepath.Dir(dotGit)

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/agentbox-cli/agentbox/internal/git/hostgit"
+	"github.com/agentbox-cli/agentbox/internal/lib/ascii"
 	"github.com/agentbox-cli/agentbox/internal/lib/statcache"
 )
 
@@ -35,7 +36,7 @@ type logEnd struct {
 // commit is where the entry left HEAD. It is empty for a deleted branch.
 func (l logEnd) commit() string {
 	fields := strings.SplitN(l.entry, " ", 3)
-	if len(fields) < 3 || strings.Trim(fields[1], "0123456789abcdef") != "" || strings.Trim(fields[1], "0") == "" {
+	if len(fields) < 3 || !ascii.Only(fields[1], ascii.Hex) || strings.Trim(fields[1], "0") == "" {
 		return ""
 	}
 	return fields[1]

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/agentbox-cli/agentbox/internal/git/hostgit"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/lib/statcache"
 	"github.com/agentbox-cli/agentbox/internal/ui"
@@ -113,11 +114,6 @@ func (g *Guard) isBusy(v view) bool {
 	return g.isSwitching(v) || isLocked(filepath.Join(v.Common, v.ref))
 }
 
-func isLocked(path string) bool {
-	_, err := os.Lstat(path + ".lock")
-	return err == nil
-}
-
 func (g *Guard) watchRef(ref string) {
 	for dir := filepath.Dir(ref); dir != "."; dir = filepath.Dir(dir) {
 		// Git removes a folder of refs when it is empty, and the watch goes with it.
@@ -180,3 +176,5 @@ func (g *Guard) restore(v view, tip string) error {
 	}
 	return err
 }
+
+func isLocked(path string) bool { return hostpath.Exists(path + ".lock") }

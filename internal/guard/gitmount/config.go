@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/agentbox-cli/agentbox/internal/git/gitconfig"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/lib/statcache"
 	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 )
@@ -32,7 +33,7 @@ func (c *configCopy) baseFile() string { return c.private + ".base" }
 func (c *configCopy) refresh(ctx context.Context) error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if !typeOf(c.host).IsRegular() {
+	if !hostpath.Type(c.host).IsRegular() {
 		return nil
 	}
 	host, err := gitconfig.ReadRepository(ctx, c.plan.state, c.checkout, c.host)

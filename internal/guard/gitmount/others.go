@@ -8,13 +8,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/agentbox-cli/agentbox/internal/git/gitconfig"
 	"github.com/agentbox-cli/agentbox/internal/guard/remount"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/lib/statcache"
-	"github.com/agentbox-cli/agentbox/internal/project"
 )
 
 // Extend plans for the worktrees and credentials that have appeared since, and returns all mounts.
@@ -33,7 +32,7 @@ func (p *Plan) guardRemembered(ctx context.Context) error {
 	before, _ := statcache.Load[[]string](record, "")
 	var now []string
 	for _, file := range before {
-		if p.isMounted(file) || !project.Contains(string(p.areaOf(file)), file) {
+		if p.isMounted(file) || !hostpath.Contains(string(p.areaOf(file)), file) {
 			continue
 		}
 		if _, err := os.Lstat(file); os.IsPermission(err) {
@@ -67,7 +66,7 @@ func (p *Plan) guardOthers(ctx context.Context) {
 	for _, path := range p.tree.Named(".git", "HEAD") {
 		if dir := filepath.Dir(path); filepath.Base(path) == ".git" {
 			gitDirs = append(gitDirs, path)
-		} else if typeOf(filepath.Join(dir, "objects")) == fs.ModeDir { // a bare repository
+		} else if hostpath.Type(filepath.Join(dir, "objects")) == fs.ModeDir { // a bare repository
 			gitDirs = append(gitDirs, dir)
 		}
 	}
@@ -90,18 +89,18 @@ func (p *Plan) freezeOtherCheckouts() {
 		return
 	}
 	p.freeze(p.repo.Common, "HEAD", "index")
-	if logs := filepath.Join(p.repo.Common, "logs"); typeOf(logs) == fs.ModeDir {
+	if logs := filepath.Join(p.repo.Common, "logs"); hostpath.Type(logs) == fs.ModeDir {
 		p.pin(logs)
 		p.freeze(logs, "HEAD")
 	}
-	if modules := filepath.Join(p.repo.Common, "modules"); typeOf(modules) == fs.ModeDir {
+	if modules := filepath.Join(p.repo.Common, "modules"); hostpath.Type(modules) == fs.ModeDir {
 		p.add(modules, modules, true)
 	}
 }
 
 // hideCredentials covers each config that holds any, in a git folder and in those of its submodules and worktrees.
 func (p *Plan) hideCredentials(ctx context.Context, gitDir string) {
-	if typeOf(gitDir) != fs.ModeDir {
+	if hostpath.Type(gitDir) != fs.ModeDir {
 		return
 	}
 	for _, name := range []string{"config", "config.worktree"} {
@@ -115,7 +114,7 @@ func (p *Plan) hideCredentials(ctx context.Context, gitDir string) {
 }
 
 func (p *Plan) holdsCredentials(file string) bool {
-	if !typeOf(file).IsRegular() {
+	if !hostpath.Type(file).IsRegular() {
 		return false
 	}
 	read, err := p.areaOf(file).Read(file, gitconfig.MaxSize)
@@ -126,7 +125,7 @@ func (p *Plan) holdsCredentials(file string) bool {
 func (p *Plan) hideConfig(ctx context.Context, file string) {
 	gitDir := filepath.Dir(file)
 	// A folder that is read-only cannot be renamed, and a pin would make it writable.
-	if !slices.ContainsFunc(p.Mounts, func(m remount.Mount) bool { return m.ReadOnly && project.Contains(m.Target, gitDir) }) {
+	if !slices.ContainsFunc(p.Mounts, func(m remount.Mount) bool { return m.ReadOnly && hostpath.Contains(m.Target, gitDir) }) {
 		p.pin(gitDir)
 	}
 	config := &configCopy{plan: p, host: file, private: p.privatePath(file), checkout: "/"}
@@ -140,7 +139,7 @@ func (p *Plan) hideConfig(ctx context.Context, file string) {
 
 // areaOf returns the folder that holds path, and that no sandbox can replace.
 func (p *Plan) areaOf(path string) nofollow.Folder {
-	if strings.HasPrefix(path+"/", string(p.area)+"/") {
+	if hostpath.Contains(string(p.area), path) {
 		return p.area
 	}
 	return nofollow.Folder(p.root)

@@ -18,8 +18,8 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/git/hostgit"
 	"github.com/agentbox-cli/agentbox/internal/guard/remount"
 	"github.com/agentbox-cli/agentbox/internal/guard/tree"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
-	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
 
@@ -68,7 +68,7 @@ func (p *Plan) guardOwn(ctx context.Context) error {
 	dir, root := p.state, p.root
 	dotGit := filepath.Join(root, ".git")
 	repo, found := hostgit.At(root)
-	switch kind := typeOf(dotGit); {
+	switch kind := hostpath.Type(dotGit); {
 	case kind == fs.ModeSymlink:
 		return fmt.Errorf("%s is a link, which a sandbox could have written; put the real folder in its place, or remove the link", dotGit)
 	case !found:
@@ -79,7 +79,7 @@ func (p *Plan) guardOwn(ctx context.Context) error {
 	if outside := hostgit.Outside(ctx, dir, root); outside != "" {
 		p.area = nofollow.Folder(outside)
 		p.add(outside, outside, false)
-	} else if !project.Contains(root, repo.GitDir) || !project.Contains(root, repo.Common) {
+	} else if !hostpath.Contains(root, repo.GitDir) || !hostpath.Contains(root, repo.Common) {
 		p.Notices = append(p.Notices, fmt.Sprintf("git does not work in the sandbox: %s does not name this checkout as its own; "+
 			"after moving a worktree, run `git worktree repair` in it", repo.Common))
 		return nil
@@ -149,14 +149,14 @@ func (p *Plan) coverRepository(gitDir, checkout string) {
 	p.coverConfig(filepath.Join(gitDir, "config"), checkout)
 	p.coverConfig(filepath.Join(gitDir, "config.worktree"), checkout)
 	// A link cannot be mounted over. The watcher guards it, and the sweep what it leads to.
-	if hooks := filepath.Join(gitDir, "hooks"); typeOf(hooks) == fs.ModeDir {
+	if hooks := filepath.Join(gitDir, "hooks"); hostpath.Type(hooks) == fs.ModeDir {
 		p.hooks = append(p.hooks, hooksCopy{host: hooks, private: p.privatePath(hooks)})
 		p.add(p.privatePath(hooks), hooks, false)
 	}
 }
 
 func (p *Plan) coverConfig(file, checkout string) {
-	if typeOf(file).IsRegular() {
+	if hostpath.Type(file).IsRegular() {
 		p.configs = append(p.configs, &configCopy{plan: p, host: file, private: p.privatePath(file), checkout: checkout})
 	}
 }
@@ -169,7 +169,7 @@ func (p *Plan) coverOwnWorktree(gitDir string) {
 
 func (p *Plan) freeze(gitDir string, names ...string) {
 	for _, name := range names {
-		if file := filepath.Join(gitDir, name); typeOf(file).IsRegular() {
+		if file := filepath.Join(gitDir, name); hostpath.Type(file).IsRegular() {
 			p.add(file, file, true)
 		}
 	}
@@ -178,7 +178,7 @@ func (p *Plan) freeze(gitDir string, names ...string) {
 // submodules finds the git folders below dir. A submodule's name may contain slashes.
 func submodules(dir string, limit int) (found []string) {
 	for _, child := range folders(dir) {
-		if len(found) < limit && typeOf(filepath.Join(child, "HEAD")).IsRegular() {
+		if len(found) < limit && hostpath.Type(filepath.Join(child, "HEAD")).IsRegular() {
 			found, child = append(found, child), filepath.Join(child, "modules")
 		}
 		if len(found) < limit {
@@ -190,7 +190,7 @@ func submodules(dir string, limit int) (found []string) {
 
 // folders lists the real folders in a real folder.
 func folders(dir string) (found []string) {
-	if typeOf(dir) != fs.ModeDir {
+	if hostpath.Type(dir) != fs.ModeDir {
 		return nil
 	}
 	entries, _ := os.ReadDir(dir)
@@ -200,13 +200,4 @@ func folders(dir string) (found []string) {
 		}
 	}
 	return found
-}
-
-// typeOf returns ModeIrregular for a missing file.
-func typeOf(path string) fs.FileMode {
-	info, err := os.Lstat(path)
-	if err != nil {
-		return fs.ModeIrregular
-	}
-	return info.Mode().Type()
 }

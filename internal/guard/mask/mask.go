@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
 	"github.com/agentbox-cli/agentbox/internal/project"
 )
@@ -66,5 +67,5 @@ func clean(line string) (string, error) {
 
 // covers reports whether dir is one of masks or lies inside one.
 func covers(masks []string, dir string) bool {
-	return slices.ContainsFunc(masks, func(mask string) bool { return project.Contains("/"+mask, "/"+dir) })
+	return slices.ContainsFunc(masks, func(mask string) bool { return hostpath.Contains("/"+mask, "/"+dir) })
 }

@@ -44,8 +44,7 @@ func Unlisted(ctx context.Context, root string, masked []string, st state.Projec
 	if err != nil || len(fresh) == 0 {
 		return "", err
 	}
-	const maxNamed = 10
-	names := ui.List(fresh, maxNamed)
+	names := ui.List(fresh, ui.ListLength)
 	return fmt.Sprintf("not masked, so shared with the sandbox: %s. To give the sandbox its own, add a line to %s", names, fileName), nil
 }
 

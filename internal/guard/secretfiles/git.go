@@ -5,13 +5,13 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/agentbox-cli/agentbox/internal/git/hostgit"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
 
@@ -66,7 +66,7 @@ func byRepo(paths []string) map[hostgit.Repo][]string {
 // awaitCheckout gives git time to write the index, which it does after the files.
 func awaitCheckout(repo hostgit.Repo) {
 	for start := time.Now(); time.Since(start) < checkoutPatience; time.Sleep(5 * time.Millisecond) {
-		if _, err := os.Lstat(filepath.Join(repo.GitDir, "index.lock")); err != nil {
+		if !hostpath.Exists(filepath.Join(repo.GitDir, "index.lock")) {
 			return
 		}
 	}

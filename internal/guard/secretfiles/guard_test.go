@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/agentbox-cli/agentbox/internal/guard/tree"
-	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
 
@@ -19,7 +19,7 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T, names ...string) fixture {
-	f := fixture{t, project.RealPath(t.TempDir()), t.TempDir()}
+	f := fixture{t, hostpath.RealPath(t.TempDir()), t.TempDir()}
 	f.write(names...)
 	return f
 }

@@ -8,8 +8,8 @@ import (
 	"syscall"
 
 	"github.com/agentbox-cli/agentbox/internal/guard/witness"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/lib/statcache"
-	"github.com/agentbox-cli/agentbox/internal/project"
 )
 
 const maxLost = 200
@@ -62,7 +62,7 @@ func (f Finder) follow(before memory, found map[string]secret) (lost []secret) {
 	for _, old := range before.Hidden {
 		_, matched := found[old.Path]
 		now, isFile := describe(old.Path, old.Origin)
-		isFile = isFile && (matched || project.RealPath(old.Path) == old.Path && f.inProject(old.Path))
+		isFile = isFile && (matched || hostpath.RealPath(old.Path) == old.Path && f.inProject(old.Path))
 		if !f.Patterns.Hides(old.Origin) {
 			continue
 		}

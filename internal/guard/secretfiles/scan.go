@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/agentbox-cli/agentbox/internal/guard/tree"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
@@ -70,7 +71,7 @@ func (f Finder) find(ctx context.Context, before memory) memory {
 	for _, path := range f.matches() {
 		file := path
 		if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-			file = project.RealPath(path) // a link's content is its target's
+			file = hostpath.RealPath(path) // a link's content is its target's
 		}
 		if s, isFile := describe(file, f.relative(path)); isFile && f.inProject(file) {
 			found[file] = s
@@ -97,7 +98,7 @@ func (f Finder) matches() []string {
 	}
 	if len(folders) > 0 {
 		paths = append(paths, f.Tree.Find(func(dir, _ string) bool {
-			return slices.ContainsFunc(folders, func(folder string) bool { return project.Contains(folder, dir) })
+			return slices.ContainsFunc(folders, func(folder string) bool { return hostpath.Contains(folder, dir) })
 		})...)
 	}
 	return slices.DeleteFunc(paths, func(path string) bool { return !f.Patterns.Hides(f.relative(path)) })
@@ -112,7 +113,7 @@ func isVirtualEnv(dir string) bool {
 // inProject is false for the root's .git, whose files have guards of their own.
 func (f Finder) inProject(path string) bool {
 	root := f.Tree.Root()
-	return project.Contains(root, path) && !project.Contains(root+"/.git", path) && !f.Tree.IsMasked(path)
+	return hostpath.Contains(root, path) && !hostpath.Contains(root+"/.git", path) && !f.Tree.IsMasked(path)
 }
 
 func (f Finder) relative(path string) string { return strings.TrimPrefix(path, f.Tree.Root()+"/") }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/agentbox-cli/agentbox/internal/guard/remount"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/project"
 )
 
@@ -60,7 +61,7 @@ func exposedError(paths []string) error {
 // ignoresCase looks for a spelling of .agentbox that opens but is not listed. Inode numbers would not tell: a share may give each spelling its own.
 func ignoresCase(root string) bool {
 	probe := strings.ToUpper(project.ConfigDirName)
-	if _, err := os.Lstat(filepath.Join(root, probe)); err != nil {
+	if !hostpath.Exists(filepath.Join(root, probe)) {
 		return false
 	}
 	entries, _ := os.ReadDir(root)

@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
 )
@@ -71,7 +72,7 @@ func (g *Guard) cover(path string, hidden []secret) string {
 func (g *Guard) makePlaceholders(ctx context.Context) error {
 	for _, standIn := range g.Tree.Find(func(_, name string) bool { return name == standInFor+standInSuffix }) {
 		path := strings.TrimSuffix(standIn, standInSuffix)
-		if _, err := os.Lstat(path); err == nil || !g.Patterns.Hides(g.relative(path)) {
+		if hostpath.Exists(path) || !g.Patterns.Hides(g.relative(path)) {
 			continue
 		}
 		if showsInStatus(ctx, path) {

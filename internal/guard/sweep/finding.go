@@ -7,10 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"github.com/agentbox-cli/agentbox/internal/git/gitconfig"
 	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
+	"github.com/agentbox-cli/agentbox/internal/lib/textdiff"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
@@ -83,13 +82,12 @@ func (g *Guard) News(withDiff int) (items []Item, err error) {
 
 // Summary tells of items in one notice.
 func Summary(items []Item) string {
-	const maxNamed = 10
 	var names []string
 	for _, item := range items {
 		names = append(names, item.Path)
 	}
 	slices.Sort(names)
-	return "set aside new content that tools on the host could run: " + ui.List(slices.Compact(names), maxNamed) + "; `agentbox accept` shows it and puts it back"
+	return "set aside new content that tools on the host could run: " + ui.List(slices.Compact(names), ui.ListLength) + "; `agentbox accept` shows it and puts it back"
 }
 
 func (g *Guard) item(f Finding, withDiff bool) Item {
@@ -118,7 +116,7 @@ func (g *Guard) diff(f Finding) string {
 		return "It is too large to show, or not a plain file. It is now " + f.MovedTo + "\n"
 	}
 	if f.Settings != nil {
-		_, diff, _ := strings.Cut(udiff.Unified("", "", "", string(gitconfig.Render(f.Settings))), "@@\n")
+		_, diff, _ := strings.Cut(textdiff.Hunks("", string(gitconfig.Render(f.Settings))), "@@\n")
 		return diff
 	}
 	before, _ := g.book.file(f.Restored)
@@ -127,7 +125,7 @@ func (g *Guard) diff(f Finding) string {
 	if len(before.Data)+len(after.Data) > 16*maxDiffSize || bytes.ContainsRune(after.Data, 0) {
 		return "It is too large to show, or not text. Read it at " + stored + "\n"
 	}
-	_, diff, _ := strings.Cut(udiff.Unified("", "", asText(before), asText(after)), "+++ \n")
+	diff := textdiff.Hunks(asText(before), asText(after))
 	if len(diff) > maxDiffSize {
 		return strings.ToValidUTF8(diff[:maxDiffSize], "") + "\nThe rest is not shown. Read it all at " + stored + "\n"
 	}

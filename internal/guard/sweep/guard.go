@@ -22,6 +22,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/guard/provenance"
 	"github.com/agentbox-cli/agentbox/internal/guard/remount"
 	"github.com/agentbox-cli/agentbox/internal/guard/tree"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/state"
@@ -132,7 +133,7 @@ func (g *Guard) join(box Sandbox, mounts []remount.Mount) ([]remount.Mount, erro
 		return mounts, nil
 	}
 	return mounts, g.adopt(g.scan(thorough), func(path string) bool {
-		return slices.ContainsFunc(unmasked, func(dir string) bool { return project.Contains(g.root+"/"+dir, path) })
+		return slices.ContainsFunc(unmasked, func(dir string) bool { return hostpath.Contains(g.root+"/"+dir, path) })
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/agentbox-cli/agentbox/internal/git/gitconfig"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/lib/statcache"
 	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
@@ -76,7 +77,7 @@ func (g *Guard) copyEarlierHooks() error {
 }
 
 func (g *Guard) endDiversion() error {
-	if !exists(g.diversion().Value) {
+	if !hostpath.Exists(g.diversion().Value) {
 		return nil
 	}
 	lines := gitconfig.Render([]gitconfig.Entry{g.diversion()})

@@ -10,8 +10,8 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/git/gitconfig"
 	"github.com/agentbox-cli/agentbox/internal/git/hostgit"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
-	"github.com/agentbox-cli/agentbox/internal/project"
 )
 
 // verdict says what to do about a file that differs from the baseline.
@@ -106,7 +106,7 @@ func (s *scan) isSubmoduleCheckout(config string, entry gitconfig.Entry) bool {
 	}
 	checkout := within(filepath.Dir(config), entry.Value)
 	below, inside := strings.CutPrefix(checkout, s.root+"/")
-	return inside && entry.Value == filepath.Clean(entry.Value) && project.RealPath(checkout) == checkout && !strings.Contains("/"+fold(below)+"/", "/.git/")
+	return inside && entry.Value == filepath.Clean(entry.Value) && hostpath.RealPath(checkout) == checkout && !strings.Contains("/"+fold(below)+"/", "/.git/")
 }
 
 func (g *Guard) parse(ctx context.Context, content []byte) ([]gitconfig.Entry, error) {

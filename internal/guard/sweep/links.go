@@ -8,7 +8,7 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/git/gitconfig"
 	"github.com/agentbox-cli/agentbox/internal/git/hostgit"
-	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 )
 
 // link is a path that the host's git config names. A relative one applies in every checkout, new ones too.
@@ -48,7 +48,7 @@ func (g *Guard) readGitScope(ctx context.Context, user gitconfig.Links) (scope g
 		candidates := slices.Concat([]string{filepath.Join(main.Common, "hooks")}, user.HooksPaths, own.HooksPaths)
 		hooks := within(main.Top, candidates[len(candidates)-1])
 		scope.Config = filepath.Join(main.Common, "config")
-		if project.Contains(g.root, hooks) || project.Contains(main.Common, hooks) {
+		if hostpath.Contains(g.root, hooks) || hostpath.Contains(main.Common, hooks) {
 			scope.Hooks = hooks
 		}
 	}
@@ -112,7 +112,7 @@ func (s *scan) follow(l link) {
 	case l.Kind == hooksFolder && info.IsDir():
 		s.hookFolders = append(s.hookFolders, path)
 		hooks := newMatcher([]string{"**"})
-		if exists(path+"/.git") || path == s.root {
+		if hostpath.Exists(path+"/.git") || path == s.root {
 			hooks = newMatcher(hookPatterns)
 		}
 		for _, entry := range s.list(path) {

@@ -7,7 +7,7 @@ import (
 	"syscall"
 
 	"github.com/agentbox-cli/agentbox/internal/guard/remount"
-	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 )
 
 // mounted is a path with a mount on it.
@@ -35,7 +35,7 @@ func inodesOf(mounts []remount.Mount) (list []mounted) {
 	for _, mount := range mounts {
 		entry := mounted{Path: mount.Target}
 		// Where the file system ignores case, another spelling leads past the mount.
-		if dir, name := filepath.Split(mount.Target); name == "hooks" && mount.Source != mount.Target && !exists(dir+"HOOKS") {
+		if dir, name := filepath.Split(mount.Target); name == "hooks" && mount.Source != mount.Target && !hostpath.Exists(dir+"HOOKS") {
 			entry.Inode = inodeOf(mount.Target)
 		}
 		list = append(list, entry)
@@ -54,6 +54,6 @@ func inodeOf(path string) uint64 {
 // isCovered is true in a hooks folder that no sandbox has seen, so that every change is the host's.
 func (g *Guard) isCovered(path string) bool {
 	return slices.ContainsFunc(g.book.Scope.Mounted, func(m mounted) bool {
-		return m.Inode != 0 && project.Contains(m.Path, path) && inodeOf(m.Path) == m.Inode
+		return m.Inode != 0 && hostpath.Contains(m.Path, path) && inodeOf(m.Path) == m.Inode
 	})
 }

@@ -7,6 +7,8 @@ import (
 	"os"
 	"slices"
 	"syscall"
+
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 )
 
 // A sandbox can fill the disk, and what it planted must go all the same.
@@ -16,7 +18,7 @@ const reserveSize = 256 << 10
 
 // holdReserve takes up room that a sweep can free.
 func (b *book) holdReserve() {
-	if !exists(b.path("reserve")) {
+	if !hostpath.Exists(b.path("reserve")) {
 		filler := make([]byte, reserveSize)
 		_, _ = rand.Read(filler) // some disks store zeros for nothing
 		if os.WriteFile(b.path("reserve"), filler, 0o600) != nil {

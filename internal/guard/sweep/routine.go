@@ -15,6 +15,7 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/git/hostgit"
 	"github.com/agentbox-cli/agentbox/internal/guard/remount"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
 )
@@ -30,13 +31,13 @@ func (g *Guard) routineCopy(name string) string {
 }
 
 func (g *Guard) isPlaceholder(path string, file nofollow.File) bool {
-	return string(file.Data) == placeholder && exists(g.routineCopy(strings.TrimPrefix(path, g.root+"/")))
+	return string(file.Data) == placeholder && hostpath.Exists(g.routineCopy(strings.TrimPrefix(path, g.root+"/")))
 }
 
 // keepRoutine makes the first routine write, which had no cover yet, the sandboxes' copy.
 func (g *Guard) keepRoutine(path string, file nofollow.File) bool {
 	name := strings.TrimPrefix(path, g.root+"/")
-	if !slices.Contains(g.book.Scope.Routine, name) || file.IsLink() || g.book.Baseline[path].Digest != "" || exists(g.routineCopy(name)) {
+	if !slices.Contains(g.book.Scope.Routine, name) || file.IsLink() || g.book.Baseline[path].Digest != "" || hostpath.Exists(g.routineCopy(name)) {
 		return false
 	}
 	return writeInPlace(g.routineCopy(name), file.Data) == nil
@@ -51,7 +52,7 @@ func writeInPlace(path string, data []byte) error {
 func (g *Guard) coverRoutineFiles(ctx context.Context) (mounts []remount.Mount) {
 	for _, name := range g.book.Scope.Routine {
 		path, private := filepath.Join(g.root, name), g.routineCopy(name)
-		if !exists(path) && !exists(private) {
+		if !hostpath.Exists(path) && !hostpath.Exists(private) {
 			continue
 		}
 		// Git loses changes to a tracked file under a cover.

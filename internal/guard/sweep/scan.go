@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/agentbox-cli/agentbox/internal/guard/tree"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/lib/statcache"
-	"github.com/agentbox-cli/agentbox/internal/project"
 )
 
 const (
@@ -105,7 +105,7 @@ func (g *Guard) scanWatching(d depth, watch func(string)) *scan {
 func (s *scan) inExposedMasks(wanted func(name string) bool) (paths []string) {
 	for _, mask := range s.book.Scope.Masked {
 		dir := filepath.Join(s.root, mask.Path)
-		if s.depth == thorough && inodeOf(dir) != mask.Inode && project.RealPath(dir) == dir {
+		if s.depth == thorough && inodeOf(dir) != mask.Inode && hostpath.RealPath(dir) == dir {
 			if exposed, err := tree.Open(dir, "", nil); err == nil {
 				paths = append(paths, exposed.Search("sweep", wanted)...)
 			}
@@ -154,7 +154,7 @@ func (g *Guard) allow(path string, needed fs.FileMode) bool {
 // area returns the folder that holds path and that sandboxes can write to, or nothing.
 func (g *Guard) area(path string) nofollow.Folder {
 	for _, dir := range []string{g.root, g.book.Scope.Outside} {
-		if dir != "" && project.Contains(dir, path) {
+		if dir != "" && hostpath.Contains(dir, path) {
 			return nofollow.Folder(dir)
 		}
 	}

@@ -3,9 +3,10 @@ package sweep
 import (
 	"encoding/hex"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 )
 
 // gitFiles are the entries of a git folder that can name a program.
@@ -42,14 +43,9 @@ func (s *scan) dotGit(path string) {
 
 // bareRepository checks a folder with a HEAD, which git takes for a repository when it runs there.
 func (s *scan) bareRepository(dir string) {
-	if exists(dir+"/commondir") || exists(dir+"/objects") && exists(dir+"/refs") {
+	if hostpath.Exists(dir+"/commondir") || hostpath.Exists(dir+"/objects") && hostpath.Exists(dir+"/refs") {
 		s.gitDir(dir)
 	}
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 func (s *scan) listWatched(dir string) []fs.DirEntry {
@@ -111,7 +107,7 @@ func (s *scan) gitDirsBelow(dir string) {
 		switch path := filepath.Join(dir, entry.Name()); {
 		case !entry.IsDir():
 			s.link(path, entry)
-		case exists(path + "/HEAD"):
+		case hostpath.Exists(path + "/HEAD"):
 			s.gitDir(path)
 			if !s.isRepository(path) {
 				s.gitDirsBelow(path)
@@ -127,7 +123,7 @@ func (s *scan) isRepository(dir string) bool {
 	head, _ := s.read(dir + "/HEAD")
 	id, err := hex.DecodeString(strings.TrimSuffix(string(head.Data), "\n"))
 	validHead := !head.IsLink() && (strings.HasPrefix(string(head.Data), "ref: refs/") || err == nil && len(id) >= 20)
-	return validHead && exists(dir+"/objects/.") && exists(dir+"/refs/.") && !exists(dir+"/commondir")
+	return validHead && hostpath.Exists(dir+"/objects/.") && hostpath.Exists(dir+"/refs/.") && !hostpath.Exists(dir+"/commondir")
 }
 
 func (s *scan) hooks(path string) {

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/agentbox-cli/agentbox/internal/guard/tree"
-	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 )
 
 // A file is in force from its writing to its removal. Written again and again, it would be in force nearly always.
@@ -106,12 +106,12 @@ func (w *Watcher) forgetReplaced(placed []string) {
 			continue
 		}
 		for dir := range w.watched {
-			if project.Contains(path, dir) {
+			if hostpath.Contains(path, dir) {
 				w.watched[dir] = 0
 			}
 		}
 		for i, m := range book.Scope.Mounted {
-			if m.Inode != 0 && project.Contains(path, m.Path) {
+			if m.Inode != 0 && hostpath.Contains(path, m.Path) {
 				book.Scope.Mounted[i].Inode, book.changed = 0, true
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
@@ -60,7 +61,7 @@ func (d *Definition) refer(path string) ([]byte, error) {
 }
 
 func (d *Definition) configName(path string) (string, bool) {
-	if dir := d.project.ConfigDir(); path != dir && project.Contains(dir, path) {
+	if dir := d.project.ConfigDir(); path != dir && hostpath.Contains(dir, path) {
 		return path[len(dir)+1:], true
 	}
 	return "", false
@@ -92,7 +93,7 @@ func (d *Definition) readReferred(path string) ([]byte, error) {
 func (d *Definition) writable() []string {
 	var dirs []string
 	for _, p := range slices.Compact([]project.Project{d.project, d.checkout}) {
-		dirs = append(dirs, p.Root, project.RealPath(d.state.Project(p.ID).Home()))
+		dirs = append(dirs, p.Root, hostpath.RealPath(d.state.Project(p.ID).Home()))
 	}
 	return dirs
 }

@@ -15,9 +15,9 @@ import (
 	"github.com/compose-spec/compose-go/v2/loader"
 
 	"github.com/agentbox-cli/agentbox/internal/config/settings"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
 	"github.com/agentbox-cli/agentbox/internal/lib/yamlfile"
-	"github.com/agentbox-cli/agentbox/internal/project"
 )
 
 // audit is what a definition grants, in plain words.
@@ -85,10 +85,10 @@ func (a *audit) grant(owner, format string, args ...any) {
 }
 
 func (a *audit) hostPath(path string) string {
-	if path != a.root && project.Contains(a.root, path) {
+	if path != a.root && hostpath.Contains(a.root, path) {
 		return "the project's " + path[len(a.root)+1:]
 	}
-	if real := project.RealPath(path); real != path {
+	if real := hostpath.RealPath(path); real != path {
 		return fmt.Sprintf("the host's %s (which is %s)", path, real)
 	}
 	return "the host's " + path

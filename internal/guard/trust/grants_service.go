@@ -8,7 +8,7 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 
-	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 )
 
 // harmless lists the keys of a service that act only inside its container, or whose files are named already.
@@ -111,13 +111,13 @@ func (a *audit) mount(owner string, mount model) {
 	case kind == types.VolumeTypeVolume || kind == types.VolumeTypeTmpfs:
 	case kind != types.VolumeTypeBind:
 		a.grant(owner, "has a mount that agentbox cannot vouch for (%s)", show(mount))
-	case slices.Contains([]string{"docker.sock", "podman.sock", "containerd.sock"}, path.Base(project.RealPath(source))):
+	case slices.Contains([]string{"docker.sock", "podman.sock", "containerd.sock"}, path.Base(hostpath.RealPath(source))):
 		a.grant(owner, "gets the Docker socket %s, which is full control of the host", source)
-	case owner != "service agentbox" && (project.Contains(a.root, source) || project.Contains(source, a.root)):
+	case owner != "service agentbox" && (hostpath.Contains(a.root, source) || hostpath.Contains(source, a.root)):
 		a.grant(owner, "can read %s at %s", a.hostPath(source), target)
 	case source == a.root && target == a.root:
 		a.grant(owner, "%s the project", access)
-	case project.Contains(a.root, source) || project.Contains(source, a.root):
+	case hostpath.Contains(a.root, source) || hostpath.Contains(source, a.root):
 		a.grant(owner, "%s %s at %s, where no secret file is hidden and no git guard applies", access, a.hostPath(source), target)
 	default:
 		a.grant(owner, "%s %s at %s", access, a.hostPath(source), target)

@@ -13,6 +13,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/loader"
 	"github.com/compose-spec/compose-go/v2/types"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
 )
 
@@ -40,19 +41,19 @@ func (m merger) includes(ctx context.Context, entries any, parent types.ConfigDe
 }
 
 func (m merger) include(ctx context.Context, include types.IncludeConfig, parent types.ConfigDetails, parents []string) (types.ConfigFile, error) {
-	main := absolute(parent.WorkingDir, include.Path[0])
+	main := hostpath.Resolve(parent.WorkingDir, include.Path[0])
 	if slices.Contains(parents, main) || len(parents) == maxIncludeDepth {
 		return types.ConfigFile{}, fmt.Errorf("it includes itself, or lies more than %d includes deep", maxIncludeDepth)
 	}
 	details := types.ConfigDetails{WorkingDir: filepath.Dir(main), Environment: parent.Environment}
 	if include.ProjectDirectory != "" {
-		details.WorkingDir = absolute(parent.WorkingDir, include.ProjectDirectory)
+		details.WorkingDir = hostpath.Resolve(parent.WorkingDir, include.ProjectDirectory)
 	}
 	for _, path := range include.Path {
 		if strings.Contains(path, "://") || strings.HasPrefix(path, "git@") {
 			return types.ConfigFile{}, errors.New("a remote file cannot be approved; copy it into the project")
 		}
-		path = absolute(parent.WorkingDir, path)
+		path = hostpath.Resolve(parent.WorkingDir, path)
 		data, err := m.refer(path)
 		if err != nil {
 			return types.ConfigFile{}, err
@@ -60,7 +61,7 @@ func (m merger) include(ctx context.Context, include types.IncludeConfig, parent
 		details.ConfigFiles = append(details.ConfigFiles, composeFile(path, data))
 	}
 	for _, path := range slices.Backward(include.EnvFile) {
-		data, err := m.refer(absolute(parent.WorkingDir, path))
+		data, err := m.refer(hostpath.Resolve(parent.WorkingDir, path))
 		if err != nil {
 			return types.ConfigFile{}, err
 		}

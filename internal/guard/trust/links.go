@@ -9,6 +9,7 @@ import (
 
 	"github.com/compose-spec/compose-go/v2/types"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/project"
 )
 
@@ -21,7 +22,7 @@ func (d *Definition) refuseSwappedSources(loaded *types.Project) error {
 	writable := d.writable()
 	add := func(source string, readOnly bool) {
 		if sources = append(sources, source); !readOnly {
-			writable = append(writable, project.RealPath(source))
+			writable = append(writable, hostpath.RealPath(source))
 		}
 	}
 	for _, service := range loaded.AllServices() {
@@ -58,7 +59,7 @@ func RefuseLinks(path string, writable []string) error {
 			at = next
 			continue
 		}
-		if slices.ContainsFunc(writable, func(dir string) bool { return project.Contains(dir, at) }) {
+		if slices.ContainsFunc(writable, func(dir string) bool { return hostpath.Contains(dir, at) }) {
 			return fmt.Errorf("%s is a link to %s, and a sandbox could have made it; remove the link, or name its target in %s",
 				next, target, project.ConfigDirName)
 		}

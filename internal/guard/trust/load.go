@@ -15,6 +15,7 @@ import (
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/sirupsen/logrus"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
 )
 
@@ -153,7 +154,7 @@ func (l *extendsLoader) Accept(string) bool { return l.announced }
 
 func (l *extendsLoader) Load(_ context.Context, path string) (string, error) {
 	l.announced = false
-	path = absolute(l.dir, path)
+	path = hostpath.Resolve(l.dir, path)
 	data, err := l.refer(path)
 	if err == nil {
 		data, err = l.prepare(path, textfile.Decode(data))
@@ -164,14 +165,7 @@ func (l *extendsLoader) Load(_ context.Context, path string) (string, error) {
 	return l.stage(data)
 }
 
-func (l *extendsLoader) Dir(path string) string { return filepath.Dir(absolute(l.dir, path)) }
-
-func absolute(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
-}
+func (l *extendsLoader) Dir(path string) string { return filepath.Dir(hostpath.Resolve(l.dir, path)) }
 
 // fileUse is a place in a model that names a file.
 type fileUse struct {

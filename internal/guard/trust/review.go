@@ -10,8 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
-
+	"github.com/agentbox-cli/agentbox/internal/lib/textdiff"
 	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/state"
@@ -111,7 +110,7 @@ func (r *Review) compare(before, after map[string][]byte, now *audit) {
 		old, data = textfile.Decode(old), textfile.Decode(data)
 		// Whatever Compose or a build reads as instructions is shown, even if it is also named as data.
 		if isData := now.private[file] && !isConfig && !now.composed[file]; !isData && !bytes.Contains(data, []byte{0}) {
-			_, change.Diff, _ = strings.Cut(udiff.Unified("", "", string(old), string(data)), "+++ \n")
+			change.Diff = textdiff.Hunks(string(old), string(data))
 		}
 		r.Changes = append(r.Changes, change)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/state"
 	"github.com/agentbox-cli/agentbox/internal/ui"
@@ -219,7 +220,7 @@ func TestFilesThatCannotBeApproved(t *testing.T) {
 }
 
 func TestOnlyLinksThatASandboxCanWriteAreRefused(t *testing.T) {
-	host, writable := project.RealPath(t.TempDir()), project.RealPath(t.TempDir())
+	host, writable := hostpath.RealPath(t.TempDir()), hostpath.RealPath(t.TempDir())
 	require.NoError(t, os.Symlink(writable, host+"/way-in"))
 	require.NoError(t, os.Symlink(host, writable+"/planted"))
 	require.NoError(t, os.Symlink("loop", host+"/loop"))

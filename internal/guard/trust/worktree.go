@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/project"
 )
 
@@ -40,7 +41,7 @@ func movePaths(text string, from project.Project, to string) string {
 		}
 		path := filepath.Clean(from.Root + rest)
 		starts := strings.Trim(before[strings.LastIndexAny(before, separators)+1:], "/") == ""
-		if starts && project.Contains(from.Root, path) && !project.Contains(from.ConfigDir(), path) {
+		if starts && hostpath.Contains(from.Root, path) && !hostpath.Contains(from.ConfigDir(), path) {
 			moved.WriteString(to + rest)
 		} else {
 			moved.WriteString(from.Root + rest)

@@ -39,7 +39,7 @@ func (d Diff) Summary() string {
 		}
 	}
 	if len(kinds) == 1 {
-		parts = append(parts, fmt.Sprintf("%s %s", Count(len(files), "file"), files[0].Status()))
+		parts = append(parts, fmt.Sprintf("%s %s", ui.Count(len(files), "file"), files[0].Status()))
 	} else if len(kinds) > 1 {
 		parts = append(parts, fmt.Sprintf("%d files changed (%s)", len(files), strings.Join(kinds, ", ")))
 	}
@@ -103,25 +103,6 @@ func ShortValue(value string) string {
 	return ui.OneLine(fmt.Sprintf("%.7s", value))
 }
 
-// Count puts a number before a noun that has a regular plural.
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// Names lists the first few of total names.
-func Names(names []string, total int) string {
-	const maxNames = 10
-	names = names[:min(len(names), maxNames)]
-	list := ui.OneLine(strings.Join(names, ", "))
-	if total > len(names) {
-		list += fmt.Sprintf(" and %d more", total-len(names))
-	}
-	return list
-}
-
 // Warning names the files that the checkpoint should hold but does not. It is empty if there are none.
 func (c Checkpoint) Warning() string {
 	if c.SkippedCount == 0 {
@@ -136,7 +117,7 @@ func (c Checkpoint) Warning() string {
 		}
 	}
 	return fmt.Sprintf("checkpoint %d does not hold %s, so undo cannot restore that; the limits are %d MiB a file, %d GiB of files and %d GiB of git history",
-		c.ID, Names(names, c.SkippedCount), MaxFileSize>>20, maxFilesSize>>30, maxHistorySize>>30)
+		c.ID, ui.ListOf(names[:min(len(names), ui.ListLength)], c.SkippedCount), MaxFileSize>>20, maxFilesSize>>30, maxHistorySize>>30)
 }
 
 // skipsMoreThan reports whether the checkpoint leaves out something that the user has not been told of.

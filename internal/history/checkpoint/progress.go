@@ -5,8 +5,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/agentbox-cli/agentbox/internal/lib/progress"
 	"github.com/agentbox-cli/agentbox/internal/ui"
+	"github.com/agentbox-cli/agentbox/internal/ui/progress"
 )
 
 // Progress counts the bytes that have to be stored.

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/agentbox-cli/agentbox/internal/history/blobs"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/state"
@@ -46,7 +47,7 @@ func Open(st state.Dir, p project.Project) *Store {
 // FindProject is project.Find, but also knows a project that has lost its .agentbox folder.
 func FindProject(dir string, st state.Dir) (project.Project, error) {
 	found, err := project.Find(dir, st)
-	for dir = project.RealPath(dir); dir != found.Root && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+	for dir = hostpath.RealPath(dir); dir != found.Root && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if p, refused := project.At(dir, st); refused == nil {
 			if _, missing := os.Stat(Open(st, p).path(logFile)); missing == nil {
 				return p, nil

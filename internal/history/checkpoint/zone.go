@@ -3,6 +3,8 @@ package checkpoint
 import (
 	"slices"
 	"strings"
+
+	"github.com/agentbox-cli/agentbox/internal/lib/ascii"
 )
 
 // zone is the kind of folder that a scan is in. Of a git folder it takes the
@@ -107,4 +109,4 @@ func inGitDirOf(name string) zone {
 	return outOfScope
 }
 
-func isHex(text string) bool { return strings.Trim(text, "0123456789abcdef") == "" }
+func isHex(text string) bool { return ascii.Only(text, ascii.Hex) }

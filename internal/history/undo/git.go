@@ -13,8 +13,8 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/git/gitconfig"
 	"github.com/agentbox-cli/agentbox/internal/history/checkpoint"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
-	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
@@ -167,7 +167,7 @@ func (r repoWriter) harmless(c checkpoint.Change) ([]byte, error) {
 		return data, nil
 	}
 	r.notes = append(r.notes, fmt.Sprintf("%s is restored without the settings that can run a program: %s",
-		ui.OneLine(path.Join(r.Path, c.Path)), checkpoint.Names(dropped, len(dropped))))
+		ui.OneLine(path.Join(r.Path, c.Path)), ui.List(dropped, ui.ListLength)))
 	return append([]byte{}, gitconfig.Render(entries)...), nil
 }
 
@@ -179,6 +179,6 @@ func (r repoWriter) namesCheckout(entry gitconfig.Entry) bool {
 	}
 	checkout := path.Join(gitDir, entry.Value)
 	return entry.Key == "core.worktree" && entry.Value == path.Clean(entry.Value) && !filepath.IsAbs(entry.Value) &&
-		project.Contains(r.root, checkout) && project.RealPath(checkout) == checkout &&
+		hostpath.Contains(r.root, checkout) && hostpath.RealPath(checkout) == checkout &&
 		!strings.Contains(strings.ToLower(checkout[len(r.root):])+"/", "/.git/")
 }

@@ -7,9 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"github.com/agentbox-cli/agentbox/internal/history/checkpoint"
+	"github.com/agentbox-cli/agentbox/internal/lib/textdiff"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
@@ -56,7 +55,7 @@ func (p *Project) Describe(c checkpoint.Change) (FileDiff, error) {
 	if d.Opaque != "" {
 		return d, nil
 	}
-	_, d.hunks, _ = strings.Cut(udiff.Unified("", "", texts[0], texts[1]), "+++ \n")
+	d.hunks = textdiff.Hunks(texts[0], texts[1])
 	for line := range strings.Lines(d.hunks) {
 		switch line[0] {
 		case '+':

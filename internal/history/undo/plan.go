@@ -68,7 +68,7 @@ func (p *Project) plan(ctx context.Context, target checkpoint.Checkpoint, now ch
 	}
 	for _, why := range []string{notHeld, newUnheld, newRepository, unvetted} {
 		if names := left[why]; len(names) > 0 {
-			plan.Notes = append(plan.Notes, why+": "+checkpoint.Names(names, len(names)))
+			plan.Notes = append(plan.Notes, why+": "+ui.List(names, ui.ListLength))
 		}
 	}
 	if len(paths) > 0 {

@@ -81,7 +81,7 @@ func (plan *Plan) addRefs(r *repoPlan, oldHead, newHead string) {
 		r.Refs = append(r.Refs, ref)
 	}
 	if len(stay) > 0 {
-		plan.note("new, and stays: %s", checkpoint.Names(stay, len(stay)))
+		plan.note("new, and stays: %s", ui.List(stay, ui.ListLength))
 	}
 }
 

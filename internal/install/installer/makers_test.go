@@ -75,7 +75,7 @@ func TestEveryDirectChannel(t *testing.T) {
 		programs.Arch = arch.golang
 		for _, program := range known {
 			t.Run(program.Name+"/"+arch.golang, func(t *testing.T) {
-				change, err := programs.Use(t.Context(), program, release.Latest, release.Silent{})
+				change, err := programs.Use(t.Context(), program, release.Latest, releasetest.Silent{})
 				if program.Name == "gemini" {
 					require.ErrorContains(t, err, "install Node.js")
 					return
@@ -96,7 +96,7 @@ func TestAnOldClaudeComesFromTheOlderServer(t *testing.T) {
 	programs.Arch = "amd64"
 	claude, err := known.Pick("claude")
 	require.NoError(t, err)
-	change, err := programs.Use(t.Context(), claude[0], "1.0.0", release.Silent{})
+	change, err := programs.Use(t.Context(), claude[0], "1.0.0", releasetest.Silent{})
 	require.NoError(t, err)
 	assert.True(t, change.To.Verified)
 

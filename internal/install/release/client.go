@@ -44,12 +44,6 @@ type Progress interface {
 	Step(name string, size int64) io.Writer
 }
 
-// Silent is a Progress that shows nothing.
-type Silent struct{}
-
-// Step implements Progress.
-func (Silent) Step(string, int64) io.Writer { return io.Discard }
-
 // Build describes an unpacked download.
 type Build struct {
 	// Executable is relative to the folder that was filled.

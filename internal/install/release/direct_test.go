@@ -26,7 +26,7 @@ const (
 // fetch unpacks version 1.0.0 into a folder that is alone in its parent.
 func fetch(t *testing.T, source release.Source) (dir string, build release.Build, err error) {
 	dir = filepath.Join(t.TempDir(), "new")
-	build, err = release.Client{}.Fetch(t.Context(), source, release.Target{Version: "1.0.0", Arch: "amd64"}, dir, release.Silent{})
+	build, err = release.Client{}.Fetch(t.Context(), source, release.Target{Version: "1.0.0", Arch: "amd64"}, dir, releasetest.Silent{})
 	return dir, build, err
 }
 

@@ -23,14 +23,14 @@ type npmChannel struct {
 	client Client
 }
 
-// shell runs outside the project, since a sandbox can write its .npmrc and so choose the registry.
-func (c Client) shell(ctx context.Context, script string, args ...string) *exec.Cmd {
-	cmd := hostcmd.Shell(ctx, cmp.Or(c.Project, os.DevNull), os.Environ(), script)
-	cmd.Args = append(append(cmd.Args, "sh"), args...)
-	return cmd
+// outside runs a program outside the project, since a sandbox can write its .npmrc and so choose the registry.
+func (c Client) outside(ctx context.Context, argv ...string) *exec.Cmd {
+	return hostcmd.Program(ctx, cmp.Or(c.Project, os.DevNull), os.Environ(), argv...)
 }
 
-func (c Client) hasNPM() bool { return c.shell(context.Background(), "command -v npm").Run() == nil }
+func (c Client) hasNPM() bool {
+	return c.outside(context.Background(), "/bin/sh", "-c", "command -v npm").Run() == nil
+}
 
 func (n npmChannel) latest(ctx context.Context) (string, error) {
 	tagged, err := n.view(ctx, "dist-tags.latest")
@@ -83,7 +83,7 @@ func (n npmChannel) run(ctx context.Context, subject string, args ...string) ([]
 	if n.client.Impatient {
 		options = append(options, "--fetch-retries=0")
 	}
-	cmd := n.client.shell(ctx, `exec npm "$@"`, append(options, args...)...)
+	cmd := n.client.outside(ctx, slices.Concat([]string{"npm"}, options, args)...)
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()

@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+
+	"github.com/agentbox-cli/agentbox/internal/lib/ascii"
 )
 
 // Source says where a program is published: the `source:` block of an agent's file.
@@ -112,10 +114,7 @@ func (l Layout) expand(template string, target Target) string {
 func ParseVersion(text string) (string, error) {
 	const maxLength = 64
 	version := strings.TrimPrefix(strings.TrimSpace(text), "v")
-	foreign := func(r rune) bool {
-		return (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && !strings.ContainsRune(".+-_", r)
-	}
-	if version == "" || len(version) > maxLength || version[0] < '0' || version[0] > '9' || strings.ContainsFunc(version, foreign) {
+	if len(version) > maxLength || !ascii.IsName(version, ascii.Digits, ascii.Lower+ascii.Upper+".+-_") {
 		return "", fmt.Errorf("%.64q is not a version such as 1.2.3", text)
 	}
 	return version, nil

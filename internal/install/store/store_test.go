@@ -36,7 +36,7 @@ func setUp(t *testing.T) *fixture {
 }
 
 func (f *fixture) use(version string) store.Switch {
-	change, err := f.Use(f.t.Context(), f.tool, version, release.Silent{})
+	change, err := f.Use(f.t.Context(), f.tool, version, releasetest.Silent{})
 	require.NoError(f.t, err)
 	return change
 }
@@ -66,7 +66,7 @@ func TestAnInterruptedDownloadChangesNothing(t *testing.T) {
 		interrupt()
 		<-r.Context().Done()
 	})
-	_, err := f.Use(ctx, f.tool, "2.0.0", release.Silent{})
+	_, err := f.Use(ctx, f.tool, "2.0.0", releasetest.Silent{})
 	require.ErrorIs(t, err, context.Canceled)
 	left, _ := filepath.Glob(filepath.Join(f.bin, "tool/*"))
 	assert.Equal(t, []string{filepath.Join(f.bin, "tool/1.0.0"), filepath.Join(f.bin, "tool/current")}, left)
@@ -86,7 +86,7 @@ func TestAProgramKeepsItsProcessorUntilToldAnother(t *testing.T) {
 	hold, err := f.Hold("tool", "1.0.0")
 	require.NoError(t, err)
 	f.Arch = "arm64"
-	_, err = f.Use(t.Context(), f.tool, "1.0.0", release.Silent{})
+	_, err = f.Use(t.Context(), f.tool, "1.0.0", releasetest.Silent{})
 	require.ErrorContains(t, err, "a running sandbox uses it")
 
 	require.NoError(t, hold.Close())
@@ -101,7 +101,7 @@ func TestUpdatesAtOnceDownloadOnce(t *testing.T) {
 	var updates sync.WaitGroup
 	for i := range downloaded {
 		updates.Go(func() {
-			change, err := f.Use(t.Context(), f.tool, release.Latest, release.Silent{})
+			change, err := f.Use(t.Context(), f.tool, release.Latest, releasetest.Silent{})
 			assert.NoError(t, err)
 			downloaded[i] = change.Downloaded
 		})

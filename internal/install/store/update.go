@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"github.com/agentbox-cli/agentbox/internal/install/release"
-	"github.com/agentbox-cli/agentbox/internal/lib/progress"
 	"github.com/agentbox-cli/agentbox/internal/ui"
+	"github.com/agentbox-cli/agentbox/internal/ui/progress"
 )
 
 // Update makes the latest version of each program current. It works on all at once, shows

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 )
 
 // Shell prepares a script that runs outside the project at root, where a tool would
@@ -35,5 +35,5 @@ func Shell(ctx context.Context, root string, environ []string, script string) *e
 // path leads to: it is relative, or it or any parent really lies in the project.
 func Steerable(root, path string) bool {
 	path = filepath.Clean(path)
-	return !filepath.IsAbs(path) || project.Contains(root, project.RealPath(path)) || path != "/" && Steerable(root, filepath.Dir(path))
+	return !filepath.IsAbs(path) || hostpath.Contains(root, hostpath.RealPath(path)) || path != "/" && Steerable(root, filepath.Dir(path))
 }

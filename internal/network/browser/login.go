@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/ascii"
 	"github.com/agentbox-cli/agentbox/internal/network/netrule"
 )
 
@@ -18,7 +19,7 @@ const (
 	MaxURL = 8 << 10
 	// plainCharacters leaves out all that a browser reads differently from net/url, and all
 	// that an opener might hand to a shell: xdg-open is a script, and wslview runs PowerShell.
-	plainCharacters   = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~:/?#&=%+,*@"
+	plainCharacters   = ascii.Alphanumeric + "-._~:/?#&=%+,*@"
 	firstOrdinaryPort = 1024
 )
 
@@ -62,7 +63,7 @@ func parsePlain(text string) (*url.URL, error) {
 		return nil, fmt.Errorf("it is longer than %d bytes", MaxURL)
 	}
 	address, err := url.Parse(text)
-	if err != nil || strings.Trim(text, plainCharacters) != "" || address.User != nil {
+	if err != nil || !ascii.Only(text, plainCharacters) || address.User != nil {
 		return nil, errors.New("it is not a plain web address")
 	}
 	return address, nil

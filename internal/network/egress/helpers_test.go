@@ -24,6 +24,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/agentbox-cli/agentbox/internal/agent"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/network/netlog"
 	"github.com/agentbox-cli/agentbox/internal/network/netrule"
 	"github.com/agentbox-cli/agentbox/internal/project"
@@ -65,7 +66,7 @@ func newWorld(t *testing.T, config Config) *world {
 		config.State = state.Dir(t.TempDir())
 	}
 	if config.Project.ID == "" {
-		config.Project = project.Project{Root: project.RealPath(t.TempDir()), ID: "p1"}
+		config.Project = project.Project{Root: hostpath.RealPath(t.TempDir()), ID: "p1"}
 	}
 	config.Environ = append([]string{"NODE_EXTRA_CA_CERTS=" + companyCA}, config.Environ...)
 	config.Lookup, config.Dial = w.lookup, w.dial

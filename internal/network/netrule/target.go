@@ -8,6 +8,8 @@ import (
 	"net/netip"
 	"strconv"
 	"strings"
+
+	"github.com/agentbox-cli/agentbox/internal/lib/ascii"
 )
 
 // Localhost is the one spelling of the host's loopback.
@@ -84,7 +86,7 @@ func canonicalHost(host string) (string, error) {
 		return addr.String(), nil
 	}
 	host = strings.TrimSuffix(host, ".")
-	if len(host) > maxName || strings.HasPrefix(host, "-") || strings.ContainsFunc(host, notInName) {
+	if len(host) > maxName || strings.HasPrefix(host, "-") || !ascii.Only(host, ascii.Alphanumeric+"-_.") {
 		return "", errNotAHost
 	}
 	labels := strings.Split(strings.ToLower(host), ".")
@@ -100,15 +102,11 @@ func canonicalHost(host string) (string, error) {
 	return strings.Join(labels, "."), nil
 }
 
-func notInName(r rune) bool {
-	return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '-' && r != '_' && r != '.'
-}
-
 func isNumber(label string) bool {
 	if digits, isHex := strings.CutPrefix(label, "0x"); isHex {
-		return strings.Trim(digits, "0123456789abcdef") == ""
+		return ascii.Only(digits, ascii.Hex)
 	}
-	return strings.Trim(label, "0123456789") == ""
+	return ascii.Only(label, ascii.Digits)
 }
 
 var errBadPort = errors.New("its port is not a number from 1 to 65535")

@@ -11,6 +11,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/config/scaffold"
 	"github.com/agentbox-cli/agentbox/internal/engine"
 	"github.com/agentbox-cli/agentbox/internal/guard/mask"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/sandbox"
@@ -117,7 +118,7 @@ func (w Workflow) planClean(ctx context.Context, docker *engine.Engine, p projec
 		add(role == "data", removal{role + " volume " + volume.Name, func() error { return docker.RemoveVolume(ctx, volume.Name) }})
 	}
 	addState := func(isData bool, what string, paths ...string) {
-		if paths = slices.DeleteFunc(paths, isMissing); len(paths) > 0 {
+		if paths = slices.DeleteFunc(paths, func(path string) bool { return !hostpath.Exists(path) }); len(paths) > 0 {
 			add(isData, removal{what, func() error { return removeAll(paths) }})
 		}
 	}
@@ -127,15 +128,10 @@ func (w Workflow) planClean(ctx context.Context, docker *engine.Engine, p projec
 	addState(true, "the sandbox's own git config, hooks and local agent settings", dir.GitCopies(), dir.RoutineCopies())
 	addState(true, "the checkpoints for undo, "+dir.Checkpoints(), dir.Checkpoints())
 	addState(false, "the cached spec, with the variables that it uses", dir.MergedConfig(), dir.LastContainer())
-	if _, err := os.Lstat(p.ConfigDir()); err == nil && !p.IsWorktree() {
+	if hostpath.Exists(p.ConfigDir()) && !p.IsWorktree() {
 		add(false, removal{fmt.Sprintf("%s (%s)", p.ConfigDir(), list(slices.Sorted(maps.Keys(files)))), func() error { return w.removeFiles(p) }})
 	}
 	return removals, kept, nil
-}
-
-func isMissing(path string) bool {
-	_, err := os.Lstat(path)
-	return err != nil
 }
 
 func removeAll(paths []string) error {

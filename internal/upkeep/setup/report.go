@@ -10,7 +10,6 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/agent"
 	"github.com/agentbox-cli/agentbox/internal/config/scaffold"
 	"github.com/agentbox-cli/agentbox/internal/guard/mask"
-	"github.com/agentbox-cli/agentbox/internal/install/store"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 	"github.com/agentbox-cli/agentbox/internal/version"
@@ -75,7 +74,7 @@ func (w Workflow) reportBackup(outcome scaffold.Outcome) {
 
 func (w Workflow) suggestNextStep() {
 	agents, _ := agent.Load(w.State) // init has loaded them once already
-	if installed := agents.Only(store.New(w.State).Names()).Names(); len(installed) > 0 {
+	if installed := agents.Installed(w.State).Names(); len(installed) > 0 {
 		w.say("Next: `agentbox run -- %s`, or `agentbox run` for a shell.", installed[0])
 	} else {
 		w.say("Next: `agentbox run` for a shell. `agentbox agent update claude` installs an agent.")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/config/scaffold"
 	"github.com/agentbox-cli/agentbox/internal/guard/trust"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/supervisor"
 )
@@ -111,7 +112,7 @@ func (w Workflow) upgradeProject(skeleton *scaffold.Skeleton, p project.Project,
 // projectsBelow follows no link, since one in a project may be a sandbox's.
 func (w Workflow) projectsBelow(ctx context.Context, dir string, depth uint) []project.Project {
 	var found []project.Project
-	if _, err := os.Lstat(filepath.Join(dir, project.ConfigDirName)); err == nil {
+	if hostpath.Exists(filepath.Join(dir, project.ConfigDirName)) {
 		// The folder that holds the user's own .agentbox is refused here.
 		if p, err := project.At(dir, w.State); err == nil {
 			found = append(found, p)

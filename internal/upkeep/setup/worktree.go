@@ -9,8 +9,6 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/engine"
 	"github.com/agentbox-cli/agentbox/internal/git/worktree"
-	"github.com/agentbox-cli/agentbox/internal/guard/mask"
-	"github.com/agentbox-cli/agentbox/internal/guard/secretfiles"
 	"github.com/agentbox-cli/agentbox/internal/guard/sweep"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/sandbox"
@@ -76,11 +74,7 @@ func (w Workflow) secretFilesOf(ctx context.Context, p project.Project) ([]strin
 	if err != nil {
 		return nil, err
 	}
-	masked, err := mask.Dirs(config)
-	if err != nil {
-		return nil, err
-	}
-	return secretfiles.Preview(ctx, w.State, p, config.Text(project.MaskedFilesFile), masked)
+	return w.hiddenFiles(ctx, p, config)
 }
 
 func removeMasks(ctx context.Context, p project.Project) error {

@@ -15,7 +15,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/agentbox-cli/agentbox/internal/agent"
-	"github.com/agentbox-cli/agentbox/internal/project"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 )
 
 const (
@@ -34,7 +34,7 @@ type Format struct {
 
 // Owns reports whether a recorded working directory is the project's.
 func (f Format) Owns(cwd string) bool {
-	return filepath.IsAbs(cwd) && project.Contains(f.Project, filepath.Clean(cwd))
+	return filepath.IsAbs(cwd) && hostpath.Contains(f.Project, filepath.Clean(cwd))
 }
 
 // Directory returns the working directory that a transcript records, or nothing if it has none yet.

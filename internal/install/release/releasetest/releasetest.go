@@ -7,6 +7,7 @@ import (
 	"compress/gzip"
 	"crypto/sha256"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -121,3 +122,9 @@ func Archive(t testing.TB, files map[string]string, extra ...tar.Header) string 
 	require.NoError(t, zipped.Close())
 	return packed.String()
 }
+
+// Silent is a release.Progress that shows nothing.
+type Silent struct{}
+
+// Step implements release.Progress.
+func (Silent) Step(string, int64) io.Writer { return io.Discard }

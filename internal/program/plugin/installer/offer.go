@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/program/plugin/manifest"
 	"github.com/agentbox-cli/agentbox/internal/program/plugin/origin"
 	"github.com/agentbox-cli/agentbox/internal/program/plugin/store"
 	"github.com/agentbox-cli/agentbox/internal/program/plugin/tree"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
-	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
@@ -57,7 +57,7 @@ func (i Installer) read(ctx context.Context, source origin.Source, digest string
 }
 
 func (i Installer) link(source origin.Source) (offer, error) {
-	if project.Contains(project.RealPath(i.Store.Dir()), source.Path) {
+	if hostpath.Contains(hostpath.RealPath(i.Store.Dir()), source.Path) {
 		return offer{}, provider.Invalid(source.Path+" is in the store, which replaces it", "copy it elsewhere, and link that")
 	}
 	m, raw, err := manifest.Load(source.Path)

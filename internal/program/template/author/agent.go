@@ -16,6 +16,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/client/launch"
 	"github.com/agentbox-cli/agentbox/internal/git/gitignore"
 	"github.com/agentbox-cli/agentbox/internal/install/store"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
@@ -36,7 +37,7 @@ func Visible(dir string, st state.Dir) (Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir = project.RealPath(dir)
+	dir = hostpath.RealPath(dir)
 	isSecret, err := source.Secrets(dir, st)
 	if err != nil {
 		return nil, err
@@ -96,7 +97,7 @@ func (t Task) Run(ctx context.Context, streams ui.Streams, st state.Dir) (_ File
 		return nil, err
 	}
 	defer func() { _ = nofollow.RemoveTree(scratch) }()
-	dir := filepath.Join(project.RealPath(scratch), "template")
+	dir := filepath.Join(hostpath.RealPath(scratch), "template")
 	nowhere, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	if err := errors.Join(err, t.Given.Write(dir, false)); err != nil {
 		return nil, err

@@ -14,9 +14,9 @@ import (
 	"strings"
 
 	"github.com/agentbox-cli/agentbox/internal/install/release"
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/lib/tarball"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
-	"github.com/agentbox-cli/agentbox/internal/project"
 )
 
 const (
@@ -55,7 +55,7 @@ func (p Place) String() string {
 
 // Fetch unpacks the repository in the empty folder scratch, and returns the place's folder there.
 func (p Place) Fetch(ctx context.Context, scratch string) (string, error) {
-	scratch = project.RealPath(scratch)
+	scratch = hostpath.RealPath(scratch)
 	address := url.URL{Scheme: "https", Host: "api.github.com", Path: strings.TrimSuffix("/repos/"+p.Owner+"/"+p.Repository+"/tarball/"+p.Ref, "/")}
 	archive := filepath.Join(scratch, "archive")
 	err := release.Client{}.Save(ctx, address.String(), archive, maxRepositorySize)
@@ -71,7 +71,7 @@ func (p Place) Fetch(ctx context.Context, scratch string) (string, error) {
 		return "", fmt.Errorf("cannot unpack %s: %w; clone it, and use `agentbox template build`", p, err)
 	}
 	dir := filepath.Join(top, p.Subdir)
-	if info, err := os.Lstat(dir); err != nil || !info.IsDir() || project.RealPath(dir) != dir {
+	if info, err := os.Lstat(dir); err != nil || !info.IsDir() || hostpath.RealPath(dir) != dir {
 		return "", &provider.Error{Code: provider.CodeNoTemplate, Message: p.String() + " is missing, a file or behind a link", Suggestion: "name a folder after //"}
 	}
 	return dir, nil

@@ -9,11 +9,11 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 	"github.com/agentbox-cli/agentbox/internal/program/template"
-	"github.com/agentbox-cli/agentbox/internal/project"
 )
 
 // DockerfileName is the Dockerfile beside a manifest.
@@ -46,7 +46,7 @@ func Read(dir string, options Options) (s Source, err error) {
 	if dir, err = filepath.Abs(dir); err != nil {
 		return s, err
 	}
-	s.Dir, s.Origin = project.RealPath(dir), dir
+	s.Dir, s.Origin = hostpath.RealPath(dir), dir
 	manifest, err := ReadFile(s.Dir, template.FileName)
 	if err != nil {
 		return s, err

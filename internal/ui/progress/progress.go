@@ -110,3 +110,10 @@ func (c counter) Write(p []byte) (int, error) {
 	c.bar.IncrBy(len(p))
 	return len(p), nil
 }
+
+// Reach sets how many bytes of the step are done, for work that counts them itself.
+func (t *Task) Reach(done int64) {
+	if t.bar != nil {
+		t.bar.SetCurrent(done)
+	}
+}
