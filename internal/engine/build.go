@@ -2,14 +2,10 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"io"
 
-	"github.com/docker/cli/cli/command"
 	"github.com/docker/docker/api/types/build"
-	"github.com/docker/docker/api/types/image"
 	"github.com/docker/docker/api/types/registry"
-	"github.com/docker/docker/pkg/jsonmessage"
 )
 
 // Build describes one image to build.
@@ -57,20 +53,5 @@ func (e *Engine) Build(ctx context.Context, b Build, log io.Writer) error {
 	if err != nil {
 		return err
 	}
-	defer response.Body.Close()
-	return jsonmessage.DisplayJSONMessagesStream(response.Body, log, 0, false, nil)
-}
-
-// Pull fetches an image with the user's login, and writes the engine's output to log.
-func (e *Engine) Pull(ctx context.Context, name, platform string, log io.Writer) error {
-	login, err := command.RetrieveAuthTokenFromImage(e.cli.ConfigFile(), name)
-	if err != nil {
-		return fmt.Errorf("cannot look up the login for %s: %w", name, err)
-	}
-	body, err := e.api.ImagePull(ctx, name, image.PullOptions{RegistryAuth: login, Platform: platform})
-	if err != nil {
-		return err
-	}
-	defer body.Close()
-	return jsonmessage.DisplayJSONMessagesStream(body, log, 0, false, nil)
+	return showMessages(response.Body, log)
 }

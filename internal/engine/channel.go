@@ -45,18 +45,6 @@ func newChannel(conn net.Conn, output io.Reader) *Channel {
 	return &Channel{Conn: conn, reader: bufio.NewReaderSize(output, channelBuffer), stderr: capped.Head{Limit: maxDiagnostics}}
 }
 
-// Start starts a created container.
-func (e *Engine) Start(ctx context.Context, id string) error {
-	return startFailure(e.api.ContainerStart(ctx, id, container.StartOptions{}))
-}
-
-func startFailure(err error) error {
-	if err != nil {
-		return fmt.Errorf("cannot start the sandbox: %w", err)
-	}
-	return nil
-}
-
 // Read returns stdout. It takes the engine's frames apart itself, because
 // stdcopy only writes, which would add a pipe and a copy to every byte.
 func (c *Channel) Read(buffer []byte) (int, error) {
@@ -90,4 +78,17 @@ func (d diagnostics) Write(data []byte) (int, error) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	return d.stderr.Write(data)
+}
+
+// Exec runs a command in a container, and returns its standard files.
+func (e *Engine) Exec(ctx context.Context, id string, argv ...string) (*Channel, error) {
+	created, err := e.api.ContainerExecCreate(ctx, id, container.ExecOptions{Cmd: argv, AttachStdin: true, AttachStdout: true, AttachStderr: true})
+	if err != nil {
+		return nil, err
+	}
+	attached, err := e.api.ContainerExecAttach(ctx, created.ID, container.ExecAttachOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return newChannel(attached.Conn, attached.Reader), nil
 }

@@ -1,83 +1,12 @@
 package engine
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
-	"io"
-	"strings"
 
 	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/container"
-	"github.com/docker/docker/api/types/filters"
-	"github.com/docker/docker/api/types/volume"
-	"github.com/docker/docker/pkg/stdcopy"
 )
-
-const maxRunOnceOutput = 1 << 20
-
-// RunOnce runs a command in a throwaway container with no mounts and no network, and returns its stdout.
-func (e *Engine) RunOnce(ctx context.Context, image string, argv ...string) ([]byte, error) {
-	return e.runOnce(ctx, &container.Config{Image: image, Entrypoint: argv}, &container.HostConfig{})
-}
-
-func (e *Engine) runOnce(ctx context.Context, config *container.Config, host *container.HostConfig) ([]byte, error) {
-	if host.NetworkMode == "" {
-		config.NetworkDisabled, host.NetworkMode = true, "none"
-	}
-	config.Labels = throwawayLabels()
-	config.Healthcheck = &container.HealthConfig{Test: []string{"NONE"}}
-	host.LogConfig = container.LogConfig{Type: "none"}
-	// Podman 4 reports status 0 for a container that it has removed, however that ended.
-	host.AutoRemove = !isPodman(e.api)
-	// A cancelled call would still create the container, and lose its id.
-	created, err := e.api.ContainerCreate(context.WithoutCancel(ctx), config, host, nil, nil, "")
-	if err != nil {
-		return nil, err
-	}
-	stdout, err := e.runToEnd(ctx, created.ID, host.AutoRemove)
-	if err != nil || !host.AutoRemove {
-		err = errors.Join(err, e.Remove(context.WithoutCancel(ctx), created.ID))
-	}
-	return stdout, err
-}
-
-func (e *Engine) runToEnd(ctx context.Context, id string, autoRemove bool) ([]byte, error) {
-	var exited <-chan container.WaitResponse
-	var waitFailed <-chan error
-	if autoRemove {
-		exited, waitFailed = e.api.ContainerWait(ctx, id, container.WaitConditionRemoved)
-	}
-	attached, err := e.attach(ctx, id, false)
-	if err != nil {
-		return nil, err
-	}
-	defer attached.Close()
-	defer context.AfterFunc(ctx, func() { _ = attached.Close() })()
-	if err := e.api.ContainerStart(ctx, id, container.StartOptions{}); err != nil {
-		return nil, err
-	}
-	var stdout, stderr bytes.Buffer
-	if _, err := stdcopy.StdCopy(&stdout, &stderr, io.LimitReader(attached.stream, maxRunOnceOutput)); err != nil {
-		return nil, err
-	}
-	if !autoRemove {
-		exited, waitFailed = e.api.ContainerWait(ctx, id, container.WaitConditionNotRunning)
-	}
-	select {
-	case exit := <-exited:
-		if exit.Error != nil && exit.Error.Message != "" {
-			return nil, errors.New(exit.Error.Message)
-		}
-		if exit.StatusCode != 0 {
-			return nil, fmt.Errorf("exit status %d: %s", exit.StatusCode, strings.TrimSpace(stderr.String()))
-		}
-		return stdout.Bytes(), nil
-	case err := <-waitFailed:
-		return nil, err
-	}
-}
 
 // Remove kills and removes a container, and returns when it is gone.
 func (e *Engine) Remove(ctx context.Context, id string) error {
@@ -96,39 +25,31 @@ func (e *Engine) Remove(ctx context.Context, id string) error {
 	return nil
 }
 
-// HasImage reports whether the engine holds an image.
-func (e *Engine) HasImage(ctx context.Context, image string) (bool, error) {
-	_, err := e.api.ImageInspect(ctx, image)
-	if errdefs.IsNotFound(err) {
-		return false, nil
-	}
-	return err == nil, err
+// Start starts a created container.
+func (e *Engine) Start(ctx context.Context, id string) error {
+	return startFailure(e.api.ContainerStart(ctx, id, container.StartOptions{}))
 }
 
-// Volume is one of a project's volumes.
-type Volume struct {
-	Name string
-	// Role is "mask" or "cache", or empty for a volume that the user declared.
-	Role string
-}
-
-// Volumes lists the volumes that were created for a project.
-func (e *Engine) Volumes(ctx context.Context, projectID string) ([]Volume, error) {
-	list, err := e.api.VolumeList(ctx, volume.ListOptions{Filters: filters.NewArgs(filters.Arg("label", LabelProject+"="+projectID))})
+func startFailure(err error) error {
 	if err != nil {
-		return nil, fmt.Errorf("cannot list the project's volumes: %w", err)
-	}
-	volumes := make([]Volume, len(list.Volumes))
-	for i, found := range list.Volumes {
-		volumes[i] = Volume{Name: found.Name, Role: found.Labels[LabelRole]}
-	}
-	return volumes, nil
-}
-
-// RemoveVolume deletes a volume that no container uses.
-func (e *Engine) RemoveVolume(ctx context.Context, name string) error {
-	if err := e.api.VolumeRemove(ctx, name, false); err != nil && !errdefs.IsNotFound(err) {
-		return fmt.Errorf("cannot remove volume %s: %w", name, err)
+		return fmt.Errorf("cannot start the sandbox: %w", err)
 	}
 	return nil
+}
+
+// Pause freezes every process of a container.
+func (e *Engine) Pause(ctx context.Context, id string) error { return e.api.ContainerPause(ctx, id) }
+
+// Resume undoes Pause.
+func (e *Engine) Resume(ctx context.Context, id string) error { return e.api.ContainerUnpause(ctx, id) }
+
+// Liveness tells whether a container's first process exists, and whether it is frozen.
+func (e *Engine) Liveness(ctx context.Context, id string) (alive, paused bool, err error) {
+	inspected, err := e.api.ContainerInspect(ctx, id)
+	if errdefs.IsNotFound(err) {
+		return false, false, nil
+	} else if err != nil {
+		return false, false, err
+	}
+	return inspected.State.Running || inspected.State.Paused, inspected.State.Paused, nil
 }

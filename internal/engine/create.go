@@ -48,16 +48,6 @@ func (e *Engine) Create(ctx context.Context, project *types.Project, serviceName
 	return creator.id, nil
 }
 
-func composeLabels(project *types.Project, service, oneOff string) types.Labels {
-	return types.Labels{
-		api.ProjectLabel:    project.Name,
-		api.ServiceLabel:    service,
-		api.VersionLabel:    api.ComposeVersion,
-		api.WorkingDirLabel: project.WorkingDir,
-		api.OneoffLabel:     oneOff,
-	}
-}
-
 // compose never agrees to delete a volume whose config changed.
 func (e *Engine) compose(through client.APIClient) api.Compose {
 	keepVolumes := compose.WithPrompt(func(string, bool) (bool, error) { return false, nil })

@@ -21,13 +21,6 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// The labels on what agentbox creates.
-const (
-	LabelProject = "agentbox.project"
-	LabelPath    = "agentbox.path"
-	LabelRole    = "agentbox.role"
-)
-
 // Engine is a connection to Docker, or to something that speaks its API.
 type Engine struct {
 	cli  *command.DockerCli

@@ -23,7 +23,7 @@ const sentGuest = "guest"
 // in a volume that is named by its version and CPU, so it is sent once.
 func (e *Engine) withSentGuest(ctx context.Context, l Lasting, create func(source string) error) error {
 	name := "agentbox-guest-" + filepath.Base(l.Guest)
-	kept, err := e.api.VolumeCreate(ctx, volume.CreateOptions{Name: name, Labels: map[string]string{LabelRole: "guest"}}) // or finds it
+	kept, err := e.api.VolumeCreate(ctx, volume.CreateOptions{Name: name, Labels: map[string]string{LabelRole: roleGuest}}) // or finds it
 	if err != nil {
 		return err
 	}

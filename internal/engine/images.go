@@ -3,16 +3,13 @@ package engine
 import (
 	"context"
 	"fmt"
-	"io"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/containerd/errdefs"
-	"github.com/distribution/reference"
-	"github.com/docker/cli/cli/command"
 	"github.com/docker/docker/api/types/image"
-	"github.com/docker/docker/pkg/jsonmessage"
 )
 
 // ImageFacts is what an image says of itself.
@@ -41,28 +38,6 @@ func (e *Engine) FindImage(ctx context.Context, name string) (found ImageFacts, 
 	return found, err == nil, err
 }
 
-// Push sends an image to a registry under the name target, with the user's login.
-func (e *Engine) Push(ctx context.Context, name, target string, log io.Writer) error {
-	named, err := reference.ParseNormalizedNamed(target)
-	if err != nil {
-		return err
-	}
-	target = reference.TagNameOnly(named).String()
-	login, err := command.RetrieveAuthTokenFromImage(e.cli.ConfigFile(), target)
-	if err != nil {
-		return fmt.Errorf("cannot look up the login for %s: %w", target, err)
-	}
-	if err := e.Tag(ctx, name, target); err != nil {
-		return err
-	}
-	body, err := e.api.ImagePush(ctx, target, image.PushOptions{RegistryAuth: login})
-	if err != nil {
-		return err
-	}
-	defer body.Close()
-	return jsonmessage.DisplayJSONMessagesStream(body, log, 0, false, nil)
-}
-
 // Tag gives an image one more name.
 func (e *Engine) Tag(ctx context.Context, name, tag string) error {
 	return e.api.ImageTag(ctx, name, tag)
@@ -77,6 +52,43 @@ func (e *Engine) Untag(ctx context.Context, tag string) error {
 	}
 	if err != nil && !errdefs.IsNotFound(err) {
 		return fmt.Errorf("cannot remove the image %s: %w; end the sandboxes that use it", tag, err)
+	}
+	return nil
+}
+
+// HasImage reports whether the engine holds an image.
+func (e *Engine) HasImage(ctx context.Context, name string) (bool, error) {
+	_, exists, err := e.FindImage(ctx, name)
+	return exists, err
+}
+
+// ImageID returns an image's id, as Inventory has it.
+func (e *Engine) ImageID(ctx context.Context, name string) (string, error) {
+	inspected, err := e.api.ImageInspect(ctx, name)
+	return bareID(inspected.ID), err
+}
+
+func bareID(id string) string { return strings.TrimPrefix(id, "sha256:") }
+
+// ImageVolumes returns the paths that an image declares as volumes.
+func (e *Engine) ImageVolumes(ctx context.Context, image string) ([]string, error) {
+	inspected, err := e.api.ImageInspect(ctx, image)
+	if err != nil || inspected.Config == nil {
+		return nil, err
+	}
+	return slices.Sorted(maps.Keys(inspected.Config.Volumes)), nil
+}
+
+// RemoveImage deletes an image that no container uses, with the layers that only it has.
+func (e *Engine) RemoveImage(ctx context.Context, unused Image) error {
+	names := unused.Tags
+	if len(names) == 0 {
+		names = []string{unused.ID}
+	}
+	for _, name := range names {
+		if _, err := e.api.ImageRemove(ctx, name, image.RemoveOptions{PruneChildren: true}); err != nil && !errdefs.IsNotFound(err) {
+			return fmt.Errorf("cannot remove image %s: %w", name, err)
+		}
 	}
 	return nil
 }

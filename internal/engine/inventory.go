@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 
@@ -13,25 +12,7 @@ import (
 	"github.com/docker/docker/api/types/image"
 	"github.com/docker/docker/api/types/network"
 	"github.com/docker/docker/api/types/volume"
-
-	"github.com/agentbox-cli/agentbox/internal/state"
 )
-
-// The labels of a container that runs one short command, and belongs to no project.
-const (
-	labelOwner   = "agentbox.owner"
-	labelCreator = "agentbox.pid"
-)
-
-// owner tells one user's agentbox from the others on an engine.
-func owner() string {
-	st, _ := state.Locate() // no command gets this far without it
-	return fmt.Sprintf("%d:%s", os.Getuid(), st)
-}
-
-func throwawayLabels() map[string]string {
-	return map[string]string{LabelRole: "throwaway", labelOwner: owner(), labelCreator: strconv.Itoa(os.Getpid())}
-}
 
 // Object is a volume or a network.
 type Object struct {
@@ -117,28 +98,6 @@ func describeContainer(listed container.Summary) Container {
 		c.Creator, _ = strconv.Atoi(listed.Labels[labelCreator])
 	}
 	return c
-}
-
-func bareID(id string) string { return strings.TrimPrefix(id, "sha256:") }
-
-// ImageID returns an image's id, as Inventory has it.
-func (e *Engine) ImageID(ctx context.Context, name string) (string, error) {
-	inspected, err := e.api.ImageInspect(ctx, name)
-	return bareID(inspected.ID), err
-}
-
-// RemoveImage deletes an image that no container uses, with the layers that only it has.
-func (e *Engine) RemoveImage(ctx context.Context, unused Image) error {
-	names := unused.Tags
-	if len(names) == 0 {
-		names = []string{unused.ID}
-	}
-	for _, name := range names {
-		if _, err := e.api.ImageRemove(ctx, name, image.RemoveOptions{PruneChildren: true}); err != nil && !errdefs.IsNotFound(err) {
-			return fmt.Errorf("cannot remove image %s: %w", name, err)
-		}
-	}
-	return nil
 }
 
 // RemoveNetwork deletes a network that no container uses.

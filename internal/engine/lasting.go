@@ -3,17 +3,12 @@ package engine
 import (
 	"context"
 	"fmt"
-	"strings"
 
-	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/mount"
 
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
-
-// LabelSandbox holds the id of a program's sandbox.
-const LabelSandbox = "agentbox.sandbox"
 
 // PinnedGuest is the guest once more. A sandbox's root can move the folders above wire.GuestPath
 // and put a program of its own there, but nothing can move a mount in /dev.
@@ -44,8 +39,8 @@ func (e *Engine) CreateLasting(ctx context.Context, l Lasting) error {
 	forGuest(config, host)
 	create := func(guest string) error {
 		host.Binds, host.Mounts = nil, []mount.Mount{
-			{Type: mount.TypeBind, Source: guest, Target: wire.GuestPath, ReadOnly: true},
-			{Type: mount.TypeBind, Source: guest, Target: PinnedGuest, ReadOnly: true},
+			readOnlyBind(guest, wire.GuestPath),
+			readOnlyBind(guest, PinnedGuest),
 		}
 		// A cancelled call would still create the container, after its removal.
 		_, err := e.api.ContainerCreate(context.WithoutCancel(ctx), config, host, nil, nil, l.Name)
@@ -62,33 +57,4 @@ func (e *Engine) CreateLasting(ctx context.Context, l Lasting) error {
 		return fmt.Errorf("cannot create the sandbox: %w; check its image and its limits", err)
 	}
 	return nil
-}
-
-// Exec runs a command in a container, and returns its standard files.
-func (e *Engine) Exec(ctx context.Context, id string, argv ...string) (*Channel, error) {
-	created, err := e.api.ContainerExecCreate(ctx, id, container.ExecOptions{Cmd: argv, AttachStdin: true, AttachStdout: true, AttachStderr: true})
-	if err != nil {
-		return nil, err
-	}
-	attached, err := e.api.ContainerExecAttach(ctx, created.ID, container.ExecAttachOptions{})
-	if err != nil {
-		return nil, err
-	}
-	return newChannel(attached.Conn, attached.Reader), nil
-}
-
-// Liveness tells whether a container's first process exists, and whether it is frozen.
-func (e *Engine) Liveness(ctx context.Context, id string) (alive, paused bool, err error) {
-	inspected, err := e.api.ContainerInspect(ctx, id)
-	if errdefs.IsNotFound(err) {
-		return false, false, nil
-	} else if err != nil {
-		return false, false, err
-	}
-	return inspected.State.Running || inspected.State.Paused, inspected.State.Paused, nil
-}
-
-// LacksProgram reports whether RunOnce failed because the image has no such program.
-func LacksProgram(err error) bool {
-	return err != nil && strings.Contains(err.Error(), "executable file") && strings.Contains(err.Error(), "not found")
 }

@@ -29,10 +29,10 @@ func (e *Engine) Lend(ctx context.Context, id, socket string, loan wire.Loan) er
 		Image: sandbox.Image, User: "0:0", WorkingDir: "/", Entrypoint: []string{wire.GuestPath, wire.LendMode, socket, loan.Identity},
 	}, &container.HostConfig{
 		NetworkMode: container.NetworkMode("container:" + sandbox.ID),
-		CapDrop:     []string{"ALL"}, CapAdd: []string{"DAC_OVERRIDE"}, SecurityOpt: []string{"label=disable", "no-new-privileges:true"},
+		CapDrop:     []string{"ALL"}, CapAdd: []string{"DAC_OVERRIDE"}, SecurityOpt: []string{NoSELinuxLabel, NoNewPrivileges},
 		Mounts: []mount.Mount{
-			{Type: mount.TypeBind, Source: sandbox.Mounts[guest].Source, Target: wire.GuestPath, ReadOnly: true},
-			{Type: mount.TypeBind, Source: loan.Source, Target: wire.LentPath, ReadOnly: true},
+			readOnlyBind(sandbox.Mounts[guest].Source, wire.GuestPath),
+			readOnlyBind(loan.Source, wire.LentPath),
 		},
 	})
 	return err

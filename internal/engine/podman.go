@@ -111,7 +111,7 @@ func spellMountsForPodman(host *container.HostConfig) error {
 		if m.Source == "" || strings.Contains(m.Source+m.Target, ":") {
 			return fmt.Errorf("this engine, Podman, cannot mount %q; rename it, leaving out commas, quotes and equals signs", m.Target)
 		}
-		host.Binds = append(host.Binds, m.Source+":"+m.Target+map[bool]string{true: ":ro", false: ":rw"}[m.ReadOnly])
+		host.Binds = append(host.Binds, m.Source+":"+m.Target+":"+access(m.ReadOnly))
 	}
 	host.Mounts = slices.DeleteFunc(slices.Clone(host.Mounts), misread)
 	return nil

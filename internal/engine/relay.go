@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/docker/docker/api/types/container"
-	"github.com/docker/docker/api/types/mount"
 
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
@@ -19,14 +18,6 @@ type Relay struct {
 	Networks []string
 	// Hub is joined in place of Networks.
 	Hub *Hub
-}
-
-// helper describes a container that runs the guest in one of its modes, with no capabilities.
-func helper(image, guest string, args ...string) (*container.Config, *container.HostConfig) {
-	return &container.Config{Image: image, Entrypoint: []string{wire.GuestPath}, Cmd: args, User: "0:0", WorkingDir: "/"}, &container.HostConfig{
-		CapDrop: []string{"ALL"}, SecurityOpt: []string{"no-new-privileges:true", "label=disable"}, ReadonlyRootfs: true,
-		Mounts: []mount.Mount{{Type: mount.TypeBind, Source: guest, Target: wire.GuestPath, ReadOnly: true}},
-	}
 }
 
 // StartRelay returns the relay's channel. Its container ends with that.

@@ -18,12 +18,6 @@ type Bind struct {
 	ReadOnly       bool
 }
 
-// Pause freezes every process of a container.
-func (e *Engine) Pause(ctx context.Context, id string) error { return e.api.ContainerPause(ctx, id) }
-
-// Resume undoes Pause.
-func (e *Engine) Resume(ctx context.Context, id string) error { return e.api.ContainerUnpause(ctx, id) }
-
 // privilegedHelper describes a container that works on a running one's mounts, and runs only guest, a binary of the host's.
 // Its arguments so far are the mode and the process to work on.
 func (e *Engine) privilegedHelper(ctx context.Context, id, guest, mode string) (*container.Config, *container.HostConfig, error) {
@@ -36,8 +30,8 @@ func (e *Engine) privilegedHelper(ctx context.Context, id, guest, mode string) (
 		CapDrop: []string{"ALL"},
 		CapAdd:  []string{"SYS_ADMIN", "SYS_CHROOT", "SYS_PTRACE", "DAC_READ_SEARCH"},
 		// The default profiles of both forbid mounting.
-		SecurityOpt: []string{"apparmor=unconfined", "label=disable", "no-new-privileges:true"},
-		Mounts:      []mount.Mount{{Type: mount.TypeBind, Source: guest, Target: wire.GuestPath, ReadOnly: true}},
+		SecurityOpt: []string{"apparmor=unconfined", NoSELinuxLabel, NoNewPrivileges},
+		Mounts:      []mount.Mount{readOnlyBind(guest, wire.GuestPath)},
 	}
 	argv := []string{wire.GuestPath, mode, "1"}
 	// Podman lets no container join a paused one.
@@ -78,7 +72,7 @@ func (e *Engine) Remount(ctx context.Context, id, guest string, binds []Bind) er
 			}
 			source = host.Mounts[i].Target
 		}
-		config.Entrypoint = append(config.Entrypoint, map[bool]string{true: "ro", false: "rw"}[bind.ReadOnly], strconv.Quote(source), strconv.Quote(bind.Target))
+		config.Entrypoint = append(config.Entrypoint, access(bind.ReadOnly), strconv.Quote(source), strconv.Quote(bind.Target))
 	}
 	_, err = e.runOnce(ctx, config, host)
 	return err

@@ -6,15 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/compose-spec/compose-go/v2/types"
 	"github.com/containerd/errdefs"
 	"github.com/docker/compose/v2/pkg/api"
 	"github.com/docker/docker/api/types/container"
-	"github.com/docker/docker/api/types/filters"
 	"github.com/docker/docker/api/types/network"
 	"github.com/docker/docker/pkg/stdcopy"
 
@@ -64,19 +61,6 @@ func (e *Engine) RemoveServices(ctx context.Context, project *types.Project, pro
 		}
 	}
 	return stopErr, errors.Join(err, listErr)
-}
-
-func withRole(projectID, role string) filters.Args {
-	return filters.NewArgs(filters.Arg("label", LabelProject+"="+projectID), filters.Arg("label", LabelRole+"="+role))
-}
-
-// ImageVolumes returns the paths that an image declares as volumes.
-func (e *Engine) ImageVolumes(ctx context.Context, image string) ([]string, error) {
-	inspected, err := e.api.ImageInspect(ctx, image)
-	if err != nil || inspected.Config == nil {
-		return nil, err
-	}
-	return slices.Sorted(maps.Keys(inspected.Config.Volumes)), nil
 }
 
 // serviceFailure says why a container is of no use, with the end of its log, or returns nil.

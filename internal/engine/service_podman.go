@@ -41,7 +41,7 @@ func emptyTmpfs(host *container.HostConfig) {
 		if m.Type != mount.TypeTmpfs {
 			return false
 		}
-		options := map[bool]string{true: "ro", false: "rw"}[m.ReadOnly]
+		options := access(m.ReadOnly)
 		if m.TmpfsOptions != nil && m.TmpfsOptions.SizeBytes != 0 {
 			options += fmt.Sprintf(",size=%d", m.TmpfsOptions.SizeBytes)
 		}

@@ -10,14 +10,6 @@ import (
 	"github.com/docker/compose/v2/pkg/api"
 )
 
-// The values of LabelRole on what exists for a project's services.
-const (
-	RoleService = "service"
-	RoleRelay   = "relay"
-	RoleHub     = "hub"
-	RolePlug    = "plug"
-)
-
 const (
 	// NoHostAddress is the option that keeps the host off a bridge network.
 	NoHostAddress = "com.docker.network.bridge.inhibit_ipv4"

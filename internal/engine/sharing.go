@@ -20,8 +20,8 @@ func (e *Engine) Sees(ctx context.Context, image, dir, name string) (bool, error
 		Image: image, User: "0:0", WorkingDir: "/", Entrypoint: []string{"/bin/sh", "-c", `[ ! -e "/shared/$0" ] || echo seen`, name},
 	}
 	seen, err := e.runOnce(ctx, config, &container.HostConfig{
-		CapDrop: []string{"ALL"}, CapAdd: []string{"DAC_OVERRIDE"}, SecurityOpt: []string{"label=disable", "no-new-privileges:true"},
-		Mounts: []mount.Mount{{Type: mount.TypeBind, Source: dir, Target: "/shared", ReadOnly: true}},
+		CapDrop: []string{"ALL"}, CapAdd: []string{"DAC_OVERRIDE"}, SecurityOpt: []string{NoSELinuxLabel, NoNewPrivileges},
+		Mounts: []mount.Mount{readOnlyBind(dir, "/shared")},
 	})
 	if lacksSource(err) {
 		return false, nil

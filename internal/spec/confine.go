@@ -66,11 +66,11 @@ func (s *Spec) limitPowers(host Host) error {
 		}
 	}
 	if !s.Settings.Sudo {
-		s.Service.SecurityOpt = append(s.Service.SecurityOpt, "no-new-privileges:true")
+		s.Service.SecurityOpt = append(s.Service.SecurityOpt, engine.NoNewPrivileges)
 	}
 	if host.Engine.SELinux {
 		// The other way to let the container at the project is to relabel the user's files.
-		s.Service.SecurityOpt = append(s.Service.SecurityOpt, "label:disable")
+		s.Service.SecurityOpt = append(s.Service.SecurityOpt, engine.NoSELinuxLabel)
 	}
 	return nil
 }
@@ -149,7 +149,7 @@ func (s *Spec) label(Host) error {
 	for name, volume := range s.model.Volumes {
 		if !volume.External {
 			owner := s.Project
-			if volume.Labels[engine.LabelRole] == "cache" { // worktrees use their main checkout's
+			if volume.Labels[engine.LabelRole] == engine.RoleCache { // worktrees use their main checkout's
 				owner = s.Project.Main()
 				volume.Name = strings.Replace(volume.Name, s.Project.Name(), owner.Name(), 1)
 			}

@@ -90,7 +90,7 @@ func (s *Spec) mask() error {
 	for i, dir := range dirs {
 		sum := sha256.Sum256([]byte(dir))
 		key := fmt.Sprintf("mask-%x", sum[:6])
-		s.model.Volumes[key] = types.VolumeConfig{Name: s.model.Name + "_" + key, Labels: types.Labels{engine.LabelRole: "mask"}}
+		s.model.Volumes[key] = types.VolumeConfig{Name: s.model.Name + "_" + key, Labels: types.Labels{engine.LabelRole: engine.RoleMask}}
 		mounts[i] = types.ServiceVolumeConfig{
 			Type: types.VolumeTypeVolume, Source: key, Target: path.Join(s.Project.Root, dir), Volume: &types.ServiceVolumeVolume{NoCopy: true},
 		}

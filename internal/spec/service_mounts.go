@@ -49,8 +49,8 @@ func (s *Spec) mountProject(service *types.ServiceConfig, host Host) {
 
 // allowUnlabelled lets a service read the user's files under SELinux, as the sandbox does.
 func allowUnlabelled(service *types.ServiceConfig, host Host) {
-	if host.Engine.SELinux && !slices.Contains(service.SecurityOpt, "label:disable") {
-		service.SecurityOpt = append(service.SecurityOpt, "label:disable")
+	if host.Engine.SELinux && !slices.Contains(service.SecurityOpt, engine.NoSELinuxLabel) {
+		service.SecurityOpt = append(service.SecurityOpt, engine.NoSELinuxLabel)
 	}
 }
 

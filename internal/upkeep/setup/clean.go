@@ -112,7 +112,7 @@ func (w Workflow) planClean(ctx context.Context, docker *engine.Engine, p projec
 	}
 	for _, volume := range volumes {
 		role := volume.Role
-		if role != "mask" && role != "cache" {
+		if role != engine.RoleMask && role != engine.RoleCache {
 			role = "data"
 		}
 		add(role == "data", removal{role + " volume " + volume.Name, func() error { return docker.RemoveVolume(ctx, volume.Name) }})

@@ -85,7 +85,7 @@ func removeMasks(ctx context.Context, p project.Project) error {
 	defer docker.Close()
 	volumes, err := docker.Volumes(ctx, p.ID)
 	for _, volume := range volumes {
-		if volume.Role == "mask" {
+		if volume.Role == engine.RoleMask {
 			err = errors.Join(err, docker.RemoveVolume(ctx, volume.Name))
 		}
 	}

@@ -53,11 +53,11 @@ func (b backend) Create(ctx context.Context, id string, request provider.CreateR
 	}
 	lasting := engine.Lasting{
 		Name: container(id), Image: from.image, Labels: map[string]string{engine.LabelSandbox: id}, Guest: guest,
-		Args: []string{wire.LastingMode, local.BootAllowance.String()}, SecurityOptions: []string{"no-new-privileges:true"}, CPUs: setup.CPUs,
+		Args: []string{wire.LastingMode, local.BootAllowance.String()}, SecurityOptions: []string{engine.NoNewPrivileges}, CPUs: setup.CPUs,
 	}
 	lasting.Capabilities, setup.Capabilities = spec.GuestCapabilities()
 	if facts.SELinux { // the guest's file has the label of the user's home
-		lasting.SecurityOptions = append(lasting.SecurityOptions, "label:disable")
+		lasting.SecurityOptions = append(lasting.SecurityOptions, engine.NoSELinuxLabel)
 	}
 	if facts.LimitsMemory {
 		setup.MemoryMB = cmp.Or(setup.MemoryMB, min(from.manifest.Resources.MemoryMB, usualMemory), usualMemory)
