@@ -28,7 +28,7 @@ type Published struct {
 func PublishedIn(root string) (found []Published) {
 	for _, names := range [][]string{
 		{"compose.yaml", "compose.yml", "docker-compose.yml", "docker-compose.yaml"},
-		{"compose.override.yaml", "compose.override.yml", "docker-compose.override.yml", "docker-compose.override.yaml"},
+		{"compose.override.yml", "compose.override.yaml", "docker-compose.override.yml", "docker-compose.override.yaml"},
 	} {
 		for _, name := range names {
 			if file, err := nofollow.Folder(root).Read(filepath.Join(root, name), textfile.MaxSize); err == nil && !file.IsLink() {

@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/compose-spec/compose-go/v2/cli"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -37,5 +39,15 @@ func TestPublishedIgnoresWhatItCannotRead(t *testing.T) {
 	}
 	for _, text := range []string{"", "services: [", "services: 3", nested + "services: {db: {ports: [*a40]}}"} {
 		assert.Empty(t, published([]byte(text)))
+	}
+}
+
+func TestPublishedInReadsTheFilesThatComposeWould(t *testing.T) {
+	for _, names := range [][]string{cli.DefaultFileNames, cli.DefaultOverrideFileNames} {
+		root := t.TempDir()
+		for _, name := range slices.Backward(names) { // each outranks those before it
+			require.NoError(t, os.WriteFile(filepath.Join(root, name), fmt.Appendf(nil, `services: {%s: {ports: ["80:80"]}}`, name), 0o600))
+			assert.Equal(t, []Published{{80, name}}, PublishedIn(root))
+		}
 	}
 }
