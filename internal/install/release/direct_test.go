@@ -186,3 +186,12 @@ func TestValidateNamesEveryFault(t *testing.T) {
 	require.Error(t, err)
 	assert.Len(t, strings.Split(err.Error(), "\n"), 5)
 }
+
+func TestARepositoryWithNoStableReleaseSaysSo(t *testing.T) {
+	server := releasetest.NewServer(t)
+	server.Put("/tool/releases", "<html>")
+	server.Handle("/tool/releases/latest", http.RedirectHandler("/tool/releases", http.StatusFound).ServeHTTP)
+	_, err := release.Client{}.Latest(t.Context(), server.Source("tool/releases"))
+	assert.ErrorIs(t, err, release.ErrNotPublished)
+	assert.ErrorContains(t, err, "name a version")
+}

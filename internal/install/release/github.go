@@ -46,7 +46,10 @@ func (g gitHub) latest(ctx context.Context, client Client) (string, error) {
 	err := client.get(ctx, g.releases+"/latest", func(response *http.Response) error {
 		tag.Reset()
 		if location, err := response.Location(); err == nil {
-			_, name, _ := strings.Cut(location.Path, tagFolder)
+			_, name, tagged := strings.Cut(location.Path, tagFolder)
+			if !tagged { // GitHub leads to the list when all that it holds are previews
+				return finalError{fmt.Errorf("a stable release is %w yet; name a version", ErrNotPublished)}
+			}
 			tag.WriteString(name)
 			return nil
 		}

@@ -100,7 +100,7 @@ func (c Client) retrying() *retryablehttp.Client {
 
 func checkRedirect(next *http.Request, via []*http.Request) error {
 	switch {
-	case strings.HasSuffix(via[0].URL.Path, "/latest") && strings.Contains(next.URL.Path, tagFolder):
+	case strings.HasSuffix(via[0].URL.Path, "/latest") && (strings.Contains(next.URL.Path, tagFolder) || strings.HasSuffix(next.URL.Path, "/releases")):
 		return http.ErrUseLastResponse // the address is the answer
 	case via[0].URL.Scheme == "https" && next.URL.Scheme != "https":
 		return finalError{errors.New("it redirects away from HTTPS")}
