@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -108,4 +109,15 @@ func TestNewFilesFollowTheCallersUmask(t *testing.T) {
 	p := harness.New(t).Init()
 
 	assert.Equal(t, "600", p.HostSh("umask 077; agentbox run -- touch private && stat -c %a private").OK())
+}
+
+func TestAnInlineConfigBelongsToItsUID(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t).Init()
+	p.Configure(fmt.Sprintf(`configs: {note: {content: for you}}
+services:
+  agentbox:
+    configs: [{source: note, target: /etc/note, uid: "%d", gid: "42", mode: 0400}]
+`, p.UIDInside()))
+	assert.Equal(t, "42 400\nfor you", strings.TrimSpace(p.Sh("stat -c '%g %a' /etc/note; cat /etc/note").OK()))
 }

@@ -124,7 +124,9 @@ func writeFile(file wire.File) error {
 	if err != nil {
 		return err
 	}
-	_, err = temp.Write(file.Data)
+	if _, err = temp.Write(file.Data); err == nil && (file.UID != 0 || file.GID != 0) {
+		err = temp.Chown(file.UID, file.GID)
+	}
 	if err = errors.Join(err, temp.Chmod(cmp.Or(file.Mode, 0o644)), temp.Close()); err == nil {
 		err = os.Rename(temp.Name(), file.Path)
 	}

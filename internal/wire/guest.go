@@ -75,12 +75,14 @@ type User struct {
 	Name, Home string
 }
 
-// File is a root-owned file in the container.
+// File is a file in the container.
 type File struct {
 	Path string
 	Data []byte
 	// Mode defaults to 0644.
 	Mode fs.FileMode `json:",omitempty"`
+	// UID and GID default to root's.
+	UID, GID int `json:",omitempty"`
 	// Append puts Data after what the file holds, if it exists.
 	Append bool `json:",omitempty"`
 }
