@@ -58,15 +58,6 @@ func (s *supervisor) serve(conn net.Conn, isCreator bool) {
 	})
 }
 
-func (s *supervisor) hasStarted() bool {
-	select {
-	case <-s.started:
-		return true
-	default:
-		return false
-	}
-}
-
 func (c *client) describe(any) (wire.Info, error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -183,8 +174,8 @@ func (c *client) stop(any) (any, error) {
 }
 
 func (c *client) relay(stream *wire.Stream, request *wire.Frame) error {
-	if !c.hasStarted() || c.startErr != nil {
-		return errors.New("the sandbox is not running")
+	if !c.isRunning() {
+		return errNotRunning
 	}
 	if request.Kind == wire.OpExec {
 		c.running.RLock()

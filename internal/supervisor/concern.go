@@ -2,7 +2,6 @@ package supervisor
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 
@@ -11,8 +10,8 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
-// A concern is host-side work that follows a sandbox's life. Each has a file
-// with its constructor. Any field may be empty.
+// A concern is host-side work that follows a sandbox's life. Each has a concern_*.go
+// with its constructor, and with its steps of the start. Any field may be empty.
 type concern struct {
 	// files are written by the guest at boot.
 	files []wire.File
@@ -28,7 +27,7 @@ type concern struct {
 	end func()
 }
 
-// constructors run side by side while the container starts, before anything runs in it.
+// constructors run side by side while the container starts, before anything runs in it. They end in reverse order.
 var constructors = []func(*supervisor) (concern, error){
 	succession,
 	holdLifeline,
@@ -38,73 +37,18 @@ var constructors = []func(*supervisor) (concern, error){
 	publishedPorts,
 	witnessWrites,
 	secretFiles,
-	git,
+	gitMounts,
 	otherBranches,
 	agentLaunches,
 	browserLogins,
 	toolchains,
 	foreignBuilds,
 	missingLimits,
-	network,
+	outboundConnections,
 	unlistedMasks,
 	registries,
 	authorities,
 	feedCaches,
-}
-
-// visit is one session, as concerns see it. They run side by side, so they change it only through its methods.
-type visit struct {
-	// hostEnv is the environment of the shell that the session came from.
-	hostEnv []string
-	// terminal is true if the session's notices go to one.
-	terminal bool
-	// last is true at the detach that ends the sandbox.
-	last bool
-	// prepare is a command that the session runs first. Only one concern sets it.
-	prepare []string
-
-	mutex     sync.Mutex
-	env       []string
-	notices   []string
-	questions []wire.Question
-	onYes     []func() ([]string, error)
-	atDetach  []func()
-}
-
-// setEnv adds NAME=VALUE entries to the session's variables.
-func (v *visit) setEnv(entries ...string) {
-	v.mutex.Lock()
-	defer v.mutex.Unlock()
-	v.env = append(v.env, entries...)
-}
-
-func (v *visit) notify(format string, args ...any) {
-	v.mutex.Lock()
-	defer v.mutex.Unlock()
-	v.notices = append(v.notices, fmt.Sprintf(format, args...))
-}
-
-// ask puts a question to the user at detach. onYes returns what to tell them.
-func (v *visit) ask(question wire.Question, onYes func() ([]string, error)) {
-	v.mutex.Lock()
-	defer v.mutex.Unlock()
-	question.ID = len(v.questions)
-	v.questions, v.onYes = append(v.questions, question), append(v.onYes, onYes)
-}
-
-// later runs work at this session's detach, with what attach knew.
-func (v *visit) later(work func()) {
-	v.mutex.Lock()
-	defer v.mutex.Unlock()
-	v.atDetach = append(v.atDetach, work)
-}
-
-func (v *visit) takeNotices() []string {
-	v.mutex.Lock()
-	defer v.mutex.Unlock()
-	notices := v.notices
-	v.notices = nil
-	return notices
 }
 
 func (s *supervisor) makeConcerns() error {

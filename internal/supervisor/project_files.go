@@ -25,20 +25,21 @@ type projectFiles struct {
 	tree     *tree.Tree
 	watcher  *tree.Watcher
 	restorer *remount.Restorer
+	// masked are the folders, relative to the project, that the sandbox has volumes on.
+	masked []string
 	// sources are the paths in the project that its own Compose files mount.
 	sources []string
 }
 
 // indexProject runs before the spec has any mount of ours.
-func (s *supervisor) indexProject() error {
+func (s *supervisor) indexProject() (err error) {
 	for _, mount := range s.spec.Service.Volumes {
 		if mount.Type == types.VolumeTypeBind && mount.Source != s.Project.Root && hostpath.Contains(s.Project.Root, mount.Source) {
 			s.sources = append(s.sources, mount.Source)
 		}
 	}
-	masked, err := mask.Dirs(s.spec.Config)
-	if err == nil {
-		s.tree = tree.Load(s.Project.Root, s.State.Project(s.Project.ID).Path("tree"), masked)
+	if s.masked, err = mask.Dirs(s.spec.Config); err == nil {
+		s.tree = tree.Load(s.Project.Root, s.State.Project(s.Project.ID).Path("tree"), s.masked)
 	}
 	return err
 }

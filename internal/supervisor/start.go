@@ -2,12 +2,7 @@ package supervisor
 
 import (
 	"cmp"
-	"context"
-	"errors"
-	"fmt"
-	"maps"
 
-	"github.com/compose-spec/compose-go/v2/types"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/agentbox-cli/agentbox/internal/engine"
@@ -19,6 +14,22 @@ import (
 
 // start makes the sandbox. streams are the creator's, for questions and progress.
 func (s *supervisor) start(streams ui.Streams) error {
+	if err := s.prepare(streams); err != nil {
+		return err
+	}
+	defer s.beginCheckpoint(streams)()
+	verifySources, err := s.guardProject()
+	if err != nil {
+		return err
+	}
+	if err := s.startContainer(); err != nil {
+		return err
+	}
+	return s.open(streams, verifySources)
+}
+
+// prepare does all that may ask a question or take long.
+func (s *supervisor) prepare(streams ui.Streams) error {
 	s.sweepAfterCrash(streams)
 	if err := s.plan(s.approved(streams)); err != nil {
 		return err
@@ -35,33 +46,29 @@ func (s *supervisor) start(streams ui.Streams) error {
 	if err := s.ensureImage(streams); err != nil {
 		return err
 	}
-	if err := s.prepareServices(streams); err != nil {
-		return err
-	}
-	defer s.beginCheckpoint(streams)()
+	return s.prepareServices(streams)
+}
+
+// guardProject begins to watch the project, and adds the guards' mounts to the spec. Its result is that of watchSources.
+func (s *supervisor) guardProject() (verifySources func() error, err error) {
 	if err := s.watchProject(); err != nil {
-		return err
+		return nil, err
 	}
-	verifySources, err := s.watchSources()
-	if err != nil {
-		return err
+	if verifySources, err = s.watchSources(); err != nil {
+		return nil, err
 	}
 	if err := s.guardGit(); err != nil {
-		return err
+		return nil, err
 	}
 	if err := s.hideSecretFiles(); err != nil {
-		return err
+		return nil, err
 	}
 	s.spec.PinServiceSources()
-	if err := s.spec.MakeMountPoints(s.host); err != nil {
-		return err
-	}
-	s.spec.Service.ContainerName = s.name
-	model := s.spec.Model()
+	return verifySources, s.spec.MakeMountPoints(s.host)
+}
 
-	if err := s.startContainer(model); err != nil {
-		return err
-	}
+// open makes a sandbox that has booted ready for sessions.
+func (s *supervisor) open(streams ui.Streams, verifySources func() error) error {
 	for _, c := range s.concerns {
 		if c.ready != nil {
 			if err := c.ready(); err != nil {
@@ -87,7 +94,9 @@ func (s *supervisor) start(streams ui.Streams) error {
 
 // startContainer makes the concerns meanwhile, and boots the guest as soon as
 // it runs, which is well before the engine has finished its own bookkeeping.
-func (s *supervisor) startContainer(model *types.Project) error {
+func (s *supervisor) startContainer() error {
+	s.spec.Service.ContainerName = s.name
+	model := s.spec.Model()
 	var concerns, starting errgroup.Group
 	concerns.Go(s.makeConcerns)
 	var channel *engine.Channel
@@ -111,44 +120,4 @@ func (s *supervisor) startContainer(model *types.Project) error {
 		err = s.boot(channel)
 	}
 	return cmp.Or(starting.Wait(), err)
-}
-
-func (s *supervisor) boot(channel *engine.Channel) error {
-	boot, calls := s.spec.Boot, wire.Handlers{}
-	for _, c := range s.concerns {
-		boot.Files = append(boot.Files, c.files...)
-		maps.Copy(calls, c.calls)
-	}
-	go func() {
-		s.guest.Serve(calls)
-		<-s.started // a failed start reports its own cause
-		s.end(s.blameEngine(containerEnded(channel)))
-	}()
-
-	var booted wire.Booted
-	if err := s.guest.Call(s.ctx, wire.OpBoot, boot, &booted); err != nil {
-		if !errors.As(err, new(*wire.RemoteError)) && !errors.Is(context.Cause(s.ctx), errDone) {
-			err = containerEnded(channel)
-		}
-		return err
-	}
-	for _, warning := range booted.Warnings {
-		s.notify("%s", ui.OneLine(warning))
-	}
-	return nil
-}
-
-func containerEnded(channel *engine.Channel) error {
-	if said := channel.Diagnostics(); said != "" {
-		return fmt.Errorf("the sandbox's container ended: %s", ui.OneLine(said))
-	}
-	return errors.New("the sandbox's container was stopped or killed, or the Docker engine was")
-}
-
-// blameEngine names the true cause of a failure if the engine has gone.
-func (s *supervisor) blameEngine(err error) error {
-	if s.engine == nil || errors.Is(context.Cause(s.ctx), errDone) {
-		return err
-	}
-	return cmp.Or(s.engine.Lost(), err)
 }

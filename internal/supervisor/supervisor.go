@@ -1,6 +1,9 @@
 // Package supervisor is the host's side of one sandbox. It creates the
 // container, holds the only channel to its guest, admits sessions, and decides
 // everything that crosses the boundary. It ends with the last session.
+//
+// Read Run, then start.go. A client (client*.go) is one command's connection, and a visit is its
+// session as the concerns see it. Each concern (concern_*.go) is one feature's part in all that.
 package supervisor
 
 import (
@@ -93,6 +96,8 @@ type supervisor struct {
 // errDone ends a sandbox that nobody needs to be told about.
 var errDone = errors.New("the last session ended")
 
+var errNotRunning = errors.New("the sandbox is not running")
+
 // Run supervises one sandbox, on the files that package launch handed to this process.
 func Run(ctx context.Context, options Options) error {
 	listener, creator, err := daemon.Inherit()
@@ -155,33 +160,6 @@ func (s *supervisor) shutDown() {
 	close(s.gone)
 }
 
-// endProcesses returns when nothing runs in the sandbox that could still write to the project.
-func (s *supervisor) endProcesses() {
-	s.preStop()
-	ctx, cancel := context.WithTimeout(context.Background(), guestPatience)
-	defer cancel()
-	if err := s.guest.Call(ctx, wire.OpEndAll, nil, nil); err != nil {
-		if err := s.engine.Remove(context.Background(), s.containerID); err != nil {
-			log.Print(err)
-			s.lifeline.pull()
-		}
-	}
-}
-
-// awaitOutput lets the last output and status of ended processes reach their sessions.
-func (s *supervisor) awaitOutput() {
-	delivered := make(chan struct{})
-	go func() {
-		s.running.Lock()
-		defer s.running.Unlock()
-		close(delivered)
-	}()
-	select {
-	case <-delivered:
-	case <-time.After(time.Second):
-	}
-}
-
 // notify keeps a notice for the next session that attaches or detaches.
 func (s *supervisor) notify(format string, args ...any) {
 	const maxWaiting = 100
@@ -199,3 +177,14 @@ func (s *supervisor) takeNotices() []string {
 	s.notices = nil
 	return notices
 }
+
+func (s *supervisor) hasStarted() bool {
+	select {
+	case <-s.started:
+		return true
+	default:
+		return false
+	}
+}
+
+func (s *supervisor) isRunning() bool { return s.hasStarted() && s.startErr == nil }

@@ -7,11 +7,7 @@ import (
 
 // unlistedMasks points out a new .venv or node_modules that is shared with the sandbox.
 func unlistedMasks(s *supervisor) (concern, error) {
-	masked, err := mask.Dirs(s.spec.Config)
-	if err != nil {
-		return concern{}, err
-	}
-	notice, err := mask.Unlisted(s.ctx, s.Project.Root, masked, s.State.Project(s.Project.ID), s.tree.Named)
+	notice, err := mask.Unlisted(s.ctx, s.Project.Root, s.masked, s.State.Project(s.Project.ID), s.tree.Named)
 	if notice != "" {
 		s.notify("%s", ui.OneLine(notice))
 	}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/git/gitconfig"
 	"github.com/agentbox-cli/agentbox/internal/guard/gitmount"
-	"github.com/agentbox-cli/agentbox/internal/guard/mask"
 	"github.com/agentbox-cli/agentbox/internal/guard/remount"
 	"github.com/agentbox-cli/agentbox/internal/guard/sweep"
 	"github.com/agentbox-cli/agentbox/internal/guard/tree"
@@ -60,12 +59,11 @@ func (g *gitGuards) free(mounts []remount.Mount) []remount.Mount {
 }
 
 // guardGit runs just before the container is created.
-func (s *supervisor) guardGit() error {
-	masked, err := mask.Dirs(s.spec.Config)
-	if err := errors.Join(err, s.catchUp()); err != nil {
+func (s *supervisor) guardGit() (err error) {
+	if err := s.catchUp(); err != nil {
 		return err
 	}
-	box := sweep.Sandbox{Tree: s.tree, Masked: masked, Plan: s.planGit}
+	box := sweep.Sandbox{Tree: s.tree, Masked: s.masked, Plan: s.planGit}
 	for _, agent := range s.agents {
 		box.AgentFiles = append(box.AgentFiles, agent.ProjectFiles...)
 		box.RoutineFiles = append(box.RoutineFiles, agent.RoutineFiles...)
@@ -100,8 +98,8 @@ func (s *supervisor) mountGit(mounts []remount.Mount) {
 	}
 }
 
-// git keeps the mounts in place, and sweeps. Each has its own subscription, so that neither waits for the other.
-func git(s *supervisor) (concern, error) {
+// gitMounts keeps the mounts in place, and sweeps. Each has its own subscription, so that neither waits for the other.
+func gitMounts(s *supervisor) (concern, error) {
 	// Sweeping goes on while the sandbox ends.
 	ctx := context.WithoutCancel(s.ctx)
 	watcher := s.git.sweep.Watcher(s.watcher.Add)

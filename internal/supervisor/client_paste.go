@@ -26,7 +26,7 @@ const (
 // paste copies in the images that the user pasted, and returns their paths inside.
 // Only the CLI can call it, for what it saw the user do: the guest has no such call.
 func (c *client) paste(request wire.Paste) (string, error) {
-	if !c.hasStarted() || c.startErr != nil {
+	if !c.isRunning() {
 		return "", nil
 	}
 	ctx, cancel := context.WithTimeout(c.ctx, pastePatience)

@@ -1,17 +1,11 @@
 package supervisor
 
 import (
-	"context"
-	"errors"
 	"os"
 	"strings"
 	"time"
 
-	"github.com/agentbox-cli/agentbox/internal/agent"
 	"github.com/agentbox-cli/agentbox/internal/network/egress"
-	"github.com/agentbox-cli/agentbox/internal/project"
-	"github.com/agentbox-cli/agentbox/internal/sandbox"
-	"github.com/agentbox-cli/agentbox/internal/state"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
@@ -25,8 +19,8 @@ func (s *supervisor) openGateway() (err error) {
 	return err
 }
 
-// network serves the sandbox's outbound connections, and gives each session its keys and base URLs.
-func network(s *supervisor) (concern, error) {
+// outboundConnections serves the sandbox's outbound connections, and gives each session its keys and base URLs.
+func outboundConnections(s *supervisor) (concern, error) {
 	dial := func(stream *wire.Stream, target wire.Dial) error {
 		if s.isService(target.Host) {
 			s.serveService(stream, target)
@@ -78,8 +72,8 @@ func (s *supervisor) admitToNetwork(v *visit) error {
 }
 
 func (c *client) network(any) (wire.Network, error) {
-	if !c.hasStarted() || c.startErr != nil {
-		return wire.Network{}, errors.New("the sandbox is not running")
+	if !c.isRunning() {
+		return wire.Network{}, errNotRunning
 	}
 	return c.describeNetwork()
 }
@@ -88,36 +82,4 @@ func (s *supervisor) describeNetwork() (wire.Network, error) {
 	described, err := s.gateway.Describe()
 	described.Bypassed = s.spec.HasOwnNetwork()
 	return described, err
-}
-
-// InspectNetwork returns the rules of the project's newest running sandbox, or
-// else those of one started from this shell. It needs no engine.
-func InspectNetwork(ctx context.Context, st state.Dir, p project.Project) (wire.Network, error) {
-	running, err := sandbox.List(ctx, st, p.ID)
-	defer running.Close()
-	for _, box := range running.Live() {
-		if box.Ready {
-			return box.Network(ctx)
-		}
-	}
-	if err != nil {
-		return wire.Network{}, err
-	}
-	s := &supervisor{Options: Options{State: st, Project: p}, ctx: ctx}
-	if err := s.load(s.forDisplay); err != nil {
-		return wire.Network{}, err
-	}
-	if s.agents, err = agent.Load(st); err != nil {
-		return wire.Network{}, err
-	}
-	if err := s.openGateway(); err != nil {
-		return wire.Network{}, err
-	}
-	if s.planImage() == nil {
-		_, _ = s.allowRegistries() // those of the image are known once it has run
-	}
-	if _, err := s.admit(os.Environ()); err != nil {
-		return wire.Network{}, err
-	}
-	return s.describeNetwork()
 }

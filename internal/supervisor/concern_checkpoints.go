@@ -12,7 +12,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/agentbox-cli/agentbox/internal/git/worktree"
-	"github.com/agentbox-cli/agentbox/internal/guard/mask"
 	"github.com/agentbox-cli/agentbox/internal/guard/tree"
 	"github.com/agentbox-cli/agentbox/internal/history/checkpoint"
 	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
@@ -35,7 +34,7 @@ func (s *supervisor) beginCheckpoint(streams ui.Streams) (finish func()) {
 	ctx, cancel := context.WithCancel(s.ctx)
 	first := &firstCheckpoint{planned: make(chan struct{})}
 	first.recorder = &checkpoint.Recorder{Store: checkpoint.Open(s.State, s.Project), Interval: checkpoint.Interval, Notify: s.notify}
-	first.recorder.Scope = checkpoint.Scope{ForSandbox: true, Hidden: func() (names []string) {
+	first.recorder.Scope = checkpoint.Scope{ForSandbox: true, Masked: s.masked, Hidden: func() (names []string) {
 		if <-first.planned; first.abandoned {
 			return nil // the checkpoint is cancelled, and reads no file
 		}
@@ -45,10 +44,7 @@ func (s *supervisor) beginCheckpoint(streams ui.Streams) (finish func()) {
 		return append(names, first.covered...)
 	}}
 	var group errgroup.Group
-	group.Go(func() (err error) {
-		if first.recorder.Scope.Masked, err = mask.Dirs(s.spec.Config); err != nil {
-			return err
-		}
+	group.Go(func() error {
 		progress, stop := checkpoint.ShowProgress(streams)
 		defer stop()
 		return first.recorder.Begin(ctx, progress)

@@ -84,7 +84,7 @@ func (c *client) addPorts(entries []string) ([]wire.Port, error) {
 		requests = append(requests, more...)
 	}
 	if <-c.started; c.startErr != nil {
-		return nil, errors.New("the sandbox is not running")
+		return nil, errNotRunning
 	}
 	return c.forward(requests...)
 }
