@@ -139,7 +139,7 @@ func (u *loadUser) projectGauge() *gauge {
 }
 
 func (u *loadUser) programGauge(id string) *gauge {
-	return newGauge(u.t).watch("supervisor", programSupervisorOf(u.t, id).Pid).watch("guest", firstProcessOf(u.t, "agentbox-"+id))
+	return newGauge(u.t).watch("supervisor", processWith(u.t, "supervise-sandbox", "docker", id).Pid).watch("guest", firstProcessOf(u.t, "agentbox-"+id))
 }
 
 func firstProcessOf(t *testing.T, container string) (pid int) {
