@@ -18,6 +18,8 @@ import (
 const (
 	fileName    = project.ConfigDirName + "/" + project.MaskedFilesFile
 	maxPatterns = 500
+	// maxCombinations bounds the tries of one pattern on one name.
+	maxCombinations = 1024
 )
 
 // Patterns is a parsed masked-files.
@@ -77,6 +79,8 @@ func parsePattern(line string) (p pattern, fault string) {
 		return p, "names nothing inside the project; use a path relative to its root"
 	case strings.ContainsFunc(p.glob, func(r rune) bool { return r < ' ' }):
 		return p, "holds a control character; save the file as UTF-8 text"
+	case combinations(p.glob) > maxCombinations:
+		return p, "has too many {a,b} choices; spread them over several lines"
 	case !doublestar.ValidatePattern(p.glob):
 		return p, "has an unclosed [ or {; close it, or put a backslash before it"
 	}
@@ -170,3 +174,12 @@ func originals(name string) []string {
 
 // fold evens out letter case, and the two ways that macOS and editors write an accent.
 func fold(name string) string { return norm.NFC.String(strings.ToLower(name)) }
+
+// combinations is at least the number of patterns that a glob's {a,b} choices make.
+func combinations(glob string) float64 {
+	count := 1.0
+	for _, group := range strings.Split(glob, "{")[1:] {
+		count *= float64(1 + strings.Count(group, ","))
+	}
+	return count
+}

@@ -32,6 +32,8 @@ type span struct {
 type pack struct {
 	file  *os.File
 	table []byte
+	// end is where the blobs end and the table starts.
+	end int64
 }
 
 func openPack(path string) (*pack, error) {
@@ -62,7 +64,8 @@ func (p *pack) readTable() error {
 		return ErrDamaged
 	}
 	p.table = make([]byte, int(rows)*rowSize)
-	_, err = p.file.ReadAt(p.table, end-int64(len(p.table)))
+	p.end = end - int64(len(p.table))
+	_, err = p.file.ReadAt(p.table, p.end)
 	return err
 }
 
@@ -84,6 +87,9 @@ func (p *pack) find(id ID) (span, bool) {
 }
 
 func (p *pack) read(at span) ([]byte, error) {
+	if int64(at.length) > p.end {
+		return nil, ErrDamaged
+	}
 	data := make([]byte, at.length)
 	_, err := p.file.ReadAt(data, at.offset)
 	return data, err

@@ -175,7 +175,7 @@ func (l Log) spans(running []int) []Span {
 		}
 		// If its supervisor was killed, the checkpoint after its last one shows what it left.
 		end := len(l) - 1
-		for l[end].Start != start.ID {
+		for end > i && l[end].Start != start.ID {
 			end--
 		}
 		span.Undone = slices.ContainsFunc(l[i:end], func(c Checkpoint) bool { return c.Reason == BeforeUndo })

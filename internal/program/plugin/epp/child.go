@@ -1,6 +1,7 @@
 package epp
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"os"
@@ -141,6 +142,13 @@ type tail struct{ data []byte }
 
 func (t *tail) Write(data []byte) (int, error) {
 	t.data = append(t.data, data...)
-	t.data = t.data[max(0, len(t.data)-keptStderr):]
+	start := max(0, len(t.data)-keptStderr)
+	// The rest of a cut escape sequence would pass for text, and hide that a part of a secret comes first.
+	const longestSequence = 64
+	near := max(0, start-longestSequence)
+	if escape := bytes.LastIndexByte(t.data[near:start], '\x1b'); escape >= 0 {
+		start = near + escape
+	}
+	t.data = t.data[start:]
 	return len(data), nil
 }
