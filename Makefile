@@ -13,7 +13,7 @@ WITH_ENGINE := scripts/engine.sh exec
 build-guest = CGO_ENABLED=0 GOOS=linux GOARCH=$(1) go build -ldflags '-s -w' -o internal/guestbin/prebuilt/agentbox-guest-$(1) ./cmd/agentbox-guest
 MAKEFLAGS += --no-print-directory
 
-.PHONY: build guests install run test test-engines test-cluster stress lint bench deps engine engine-stop help
+.PHONY: build guests install run test fuzz race test-engines test-cluster stress lint bench deps engine engine-stop help
 
 build: guests ## Build dist/agentbox
 	go build -tags $(TAGS) -ldflags '-s -w' -o dist/agentbox ./cmd/agentbox
@@ -51,6 +51,12 @@ stress: ## Test under load and faults (root on Linux); TESTS=Load or Fault runs 
 	@$(MAKE) -j2 build deps
 	AGENTBOX_TEST_BINARY='$(CURDIR)/dist/agentbox' $(WITH_ENGINE) \
 		go test -tags stress -vet=off -count 1 -v -timeout 90m -run '^Test$(TESTS)' ./e2e/stress $(ARGS)
+
+fuzz: ## Fuzz each parser for FUZZTIME (10s); TESTS picks targets by name
+	@FUZZTIME='$(FUZZTIME)' TESTS='$(TESTS)' scripts/fuzz.sh
+
+race: guests deps ## Run all tests with the race detector, in agentbox too; needs a C compiler; ARGS go to `go test`
+	$(WITH_ENGINE) scripts/race.sh $(ARGS)
 
 lint: guests $(MACOS_MOD) ## Run the linters, and check that generated files are current
 	go vet -tags $(TAGS) ./...

@@ -47,11 +47,11 @@ func (u User) Credential() *syscall.Credential {
 	return credential
 }
 
-// machineVariables say how this machine reaches package registries.
+// machineVariables say how this machine reaches package registries, and where `make race` collects reports.
 var machineVariables = []string{
 	"SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "REQUESTS_CA_BUNDLE",
 	"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
-	"GOPROXY", "GOSUMDB", "NPM_CONFIG_REGISTRY", "npm_config_registry",
+	"GOPROXY", "GOSUMDB", "NPM_CONFIG_REGISTRY", "npm_config_registry", "GORACE",
 }
 
 // Environment is the whole environment of a user with this home, who has binDir first on PATH.

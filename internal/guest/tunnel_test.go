@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/agentbox-cli/agentbox/internal/lib/fuzztest"
 )
 
 // wordSum is 0xffff for data whose checksum is right.
@@ -36,9 +38,9 @@ func tcpPacket(from, to netip.AddrPort, payload []byte) []byte {
 	return packet
 }
 
-func TestTunnelTurnsAConnectionAroundInBothDirections(t *testing.T) {
+func FuzzTunnelTurnsAConnectionAroundInBothDirections(f *testing.F) {
 	tunnel := tunnel{netip.AddrPortFrom(ownAddress, 1000), newAddressBook()}
-	rapid.Check(t, func(t *rapid.T) {
+	fuzztest.Property(f, func(t *rapid.T) {
 		client := netip.AddrPortFrom(ownAddress, rapid.Uint16Min(1024).Draw(t, "client port"))
 		target := netip.AddrPortFrom(netip.AddrFrom4([4]byte(rapid.SliceOfN(rapid.Byte(), 4, 4).Draw(t, "address"))), rapid.Uint16().Draw(t, "port"))
 		payload := rapid.SliceOf(rapid.Byte()).Draw(t, "payload")

@@ -12,10 +12,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/agentbox-cli/agentbox/internal/lib/fuzztest"
 )
 
-func TestWordsKeepEveryByte(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+func FuzzWordsKeepEveryByte(f *testing.F) {
+	fuzztest.Property(f, func(t *rapid.T) {
 		words := Words{}
 		for _, raw := range rapid.SliceOf(rapid.SliceOf(rapid.Byte())).Draw(t, "words") {
 			words = append(words, string(raw))

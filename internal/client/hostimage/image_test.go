@@ -10,7 +10,9 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/fuzztest"
 	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
+	"github.com/agentbox-cli/agentbox/internal/project"
 )
 
 const png = "\x89PNG\r\n\x1a\npixels"
@@ -35,8 +37,8 @@ func TestDropped(t *testing.T) {
 	}
 }
 
-func TestEscapedPathsReadBack(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+func FuzzEscapedPathsReadBack(f *testing.F) {
+	fuzztest.Property(f, func(t *rapid.T) {
 		path := "/no-such-folder/" + rapid.StringMatching(`[ -.0-~é]{1,12}`).Draw(t, "name") + ".png"
 		assert.Equal(t, []string{path}, Dropped(Escape(path), "/"))
 	})

@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/agentbox-cli/agentbox/internal/lib/fuzztest"
 )
 
 // script is a terminal. Each string is one read, and each duration a silence.
@@ -117,11 +119,11 @@ func TestOnlyAPossiblePathIsHeldBack(t *testing.T) {
 	}
 }
 
-func TestWithNoImageEveryBytePasses(t *testing.T) {
+func FuzzWithNoImageEveryBytePasses(f *testing.F) {
 	piece := rapid.OneOf(rapid.StringN(0, 3, -1), rapid.SampledFrom([]string{
 		pasteStart, pasteEnd, "\x1b", "[", "20", "1~", "\x16", "/a.png", "]", "\a", "\\", "\x9d", "\r", "u",
 	}))
-	rapid.Check(t, func(t *rapid.T) {
+	fuzztest.Property(f, func(t *rapid.T) {
 		var events []any
 		for _, pieces := range rapid.SliceOf(rapid.SliceOfN(piece, 1, 4)).Draw(t, "reads") {
 			events = append(events, strings.Join(pieces, ""), rapid.SampledFrom([]time.Duration{0, echoTime, staleTime}).Draw(t, "silence"))

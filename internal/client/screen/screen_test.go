@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"pgregory.net/rapid"
+
+	"github.com/agentbox-cli/agentbox/internal/lib/fuzztest"
 )
 
 func modesAfter(output string) *Modes {
@@ -20,8 +22,8 @@ var outputs = rapid.Map(rapid.SliceOf(rapid.SampledFrom([]string{
 	"\x1b[>4;2m", "\x1b=", "\x1b[2;9r", "\x1b[5 q", "\x1b[31m", "\x1b]0;[?1h\a", "\x1b]8;;x\x1b\\", "\x1b[6n", "\x1b(B",
 })), func(parts []string) string { return strings.Join(parts, "") })
 
-func TestUndoAndRedoHoldWhereverTheOutputIsCut(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+func FuzzUndoAndRedoHoldWhereverTheOutputIsCut(f *testing.F) {
+	fuzztest.Property(f, func(t *rapid.T) {
 		output, pieces := outputs.Draw(t, "output"), &Modes{}
 		for piece := range slices.Chunk([]byte(output), rapid.IntRange(1, 9).Draw(t, "size")) {
 			_, _ = pieces.Write(piece)

@@ -7,6 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/agentbox-cli/agentbox/internal/lib/fuzztest"
 )
 
 func TestOnlyTheEntrysLinesChange(t *testing.T) {
@@ -29,8 +31,8 @@ func TestOnlyTheEntrysLinesChange(t *testing.T) {
 	assert.Error(t, err)
 }
 
-func TestAnyValueStaysText(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+func FuzzAnyValueStaysText(f *testing.F) {
+	fuzztest.Property(f, func(t *rapid.T) {
 		value := rapid.OneOf(rapid.StringN(1, 20, -1), rapid.StringMatching(`[-a:#'"\\{}\[\]&*!|>%@ \n]{1,8}`)).Draw(t, "value")
 		text, err := withValue("# mine\n", []string{"a", "b"}, "x"+value)
 		require.NoError(t, err)

@@ -1,6 +1,7 @@
 package gitignore
 
 import (
+	"os"
 	"path"
 	"strings"
 	"testing"
@@ -10,11 +11,12 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/git/gittest"
 	"github.com/agentbox-cli/agentbox/internal/git/hostgit"
+	"github.com/agentbox-cli/agentbox/internal/lib/fuzztest"
 )
 
-func TestMatchAgreesWithGit(t *testing.T) {
-	gittest.Home(t)
-	repo := gittest.Repo(t)
+func FuzzMatchAgreesWithGit(f *testing.F) {
+	gittest.Home(f)
+	repo := gittest.Repo(f)
 	files := []string{"a/a/b", "a/b/a/ab", "a/b/b", "a/ab", "b/a", "b/b/1", "ab", "1", "{a,b}", "a ", "#a", "!a", "b/.a", "c/a.b"}
 	for _, name := range files {
 		repo.Write(name, "")
@@ -27,10 +29,10 @@ func TestMatchAgreesWithGit(t *testing.T) {
 		Filter(func(line string) bool {
 			return !strings.Contains(strings.ReplaceAll(strings.ReplaceAll("/"+line+"/", "/**/", "//"), "/**/", "//"), "**")
 		})
-	rapid.Check(t, func(t *rapid.T) {
+	fuzztest.Property(f, func(t *rapid.T) {
 		text := rapid.SampledFrom([]string{"", "\ufeff"}).Draw(t, "mark") +
 			strings.Join(rapid.SliceOfN(line, 1, 4).Draw(t, "lines"), rapid.SampledFrom([]string{"\n", "\r\n", "\n\n"}).Draw(t, "end"))
-		repo.Write(".gitignore", text)
+		require.NoError(t, os.WriteFile(repo.Path(".gitignore"), []byte(text), 0o600))
 		output, _ := hostgit.Pipe(t.Context(), repo.Dir, []byte(strings.Join(files, "\x00")), "check-ignore", "--stdin", "-z")
 		rules := Parse([]byte(text))
 		var ours []string

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/fuzztest"
 	"github.com/agentbox-cli/agentbox/internal/project"
 )
 
@@ -48,8 +49,8 @@ func TestFaultyPatternsAreNamed(t *testing.T) {
 	}
 }
 
-func TestQuickTestMissesNoHiddenFile(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+func FuzzQuickTestMissesNoHiddenFile(f *testing.F) {
+	fuzztest.Property(f, func(t *rapid.T) {
 		patterns, err := Parse([]byte(rapid.StringMatching(`(!?/?[aB*?]{1,3}(/[aB*?]{1,2})?/?\n){1,3}`).Draw(t, "text")))
 		require.NoError(t, err)
 		file := rapid.StringMatching(`[aAb]{1,3}(/[aAb]{1,3}){0,2}~?`).Draw(t, "file")

@@ -239,7 +239,7 @@ func BenchmarkUnchangedProject(b *testing.B) {
 	w.Commit(".vscode/tasks.json", "{}")
 	box, dir := w.sandbox(), w.state.Project(w.project.ID)
 	box.Plan = func() (gitconfig.Links, []remount.Mount, error) {
-		plan, err := gitmount.New(b.Context(), dir, w.Dir)
+		plan, err := gitmount.New(b.Context(), dir, tree.Load(w.Dir, "", nil))
 		require.NoError(b, err)
 		user, err := gitconfig.ReadUser(b.Context(), dir, w.Dir)
 		return user.Links, plan.Mounts, err

@@ -16,6 +16,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/agentbox-cli/agentbox/internal/lib/fuzztest"
 )
 
 func newRoot(t require.TestingT, parent string) *os.Root {
@@ -71,9 +73,9 @@ func TestAFolderArrivesAsItWas(t *testing.T) {
 	})
 }
 
-func TestNoArchiveWritesOutsideItsRoot(t *testing.T) {
-	scratch := t.TempDir()
-	rapid.Check(t, func(t *rapid.T) {
+func FuzzNoArchiveWritesOutsideItsRoot(f *testing.F) {
+	scratch := f.TempDir()
+	fuzztest.Property(f, func(t *rapid.T) {
 		around := newRoot(t, scratch)
 		defer around.Close()
 		require.NoError(t, around.WriteFile("kept", []byte("mine"), 0o600))

@@ -9,11 +9,13 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
+
+	"github.com/agentbox-cli/agentbox/internal/lib/fuzztest"
 )
 
-func TestAnyWayOfSavingGivesTheSameText(t *testing.T) {
+func FuzzAnyWayOfSavingGivesTheSameText(f *testing.F) {
 	encodings := []encoding.Encoding{unicode.UTF8, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM)}
-	rapid.Check(t, func(t *rapid.T) {
+	fuzztest.Property(f, func(t *rapid.T) {
 		lines := rapid.SliceOf(rapid.StringMatching(`[a-zé世 #/]*`)).Draw(t, "lines")
 		lineEnd := rapid.SampledFrom([]string{"\n", "\r\n", "\r"}).Draw(t, "line end")
 		saved, err := rapid.SampledFrom(encodings).Draw(t, "encoding").NewEncoder().String(strings.Join(lines, lineEnd))

@@ -13,6 +13,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/agentbox-cli/agentbox/internal/lib/fuzztest"
 )
 
 // repeater sends the Authorization header back, in the way that the path asks for.
@@ -60,8 +62,8 @@ func TestDummyKeyDoesNotAlterOutput(t *testing.T) {
 	assert.Equal(t, "lmstudio", w.get("https://api.bot.test", "Authorization: "+w.admit("BOT_KEY=lmstudio")["BOT_KEY"]).body)
 }
 
-func TestReplacingReaderAgreesWithReplaceAll(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+func FuzzReplacingReaderAgreesWithReplaceAll(f *testing.F) {
+	fuzztest.Property(f, func(t *rapid.T) {
 		pieces := rapid.SliceOf(rapid.StringMatching("[ab]{0,5}")).Draw(t, "pieces")
 		from := rapid.StringMatching("[ab]{1,4}").Draw(t, "from")
 		var readers []io.Reader

@@ -5,10 +5,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"pgregory.net/rapid"
+
+	"github.com/agentbox-cli/agentbox/internal/lib/fuzztest"
 )
 
-func TestSectionsDoNotDependOnHowTheStreamIsCut(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+func FuzzSectionsDoNotDependOnHowTheStreamIsCut(f *testing.F) {
+	fuzztest.Property(f, func(t *rapid.T) {
 		text := rapid.StringMatching(`(<|<M|a|\n){0,20}`)
 		printed, replied := text.Draw(t, "output"), text.Draw(t, "reply")
 		s := newSections("<M>", func() {})

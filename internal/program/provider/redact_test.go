@@ -10,10 +10,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"pgregory.net/rapid"
+
+	"github.com/agentbox-cli/agentbox/internal/lib/fuzztest"
 )
 
-func TestNoErrorOrCauseShowsASecret(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+func FuzzNoErrorOrCauseShowsASecret(f *testing.F) {
+	fuzztest.Property(f, func(t *rapid.T) {
 		secret := "zq" + rapid.StringMatching(`[a-z"; /&]{2,12}`).Draw(t, "secret") + "qz"
 		secrets := SecretsOf([]Field{{Key: "key", Secret: true}}, Options{"key": secret})
 		shown := rapid.SampledFrom([]string{secret, fmt.Sprintf("%q", secret), url.QueryEscape(secret)}).Draw(t, "spelling")

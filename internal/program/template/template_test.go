@@ -8,17 +8,18 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/agentbox-cli/agentbox/internal/lib/fuzztest"
 )
 
-func TestAValueStaysTextWhereverItsPlaceholderStands(t *testing.T) {
-	t.Parallel()
+func FuzzAValueStaysTextWhereverItsPlaceholderStands(f *testing.F) {
 	command := Command{Args: []Arg{{Name: "v"}, {Name: "n", Type: Integer, Default: "010"}}, Line: Line{Script: `# it's {v}
 printf '[%s]' {v} a{v}b "é {v}" 'x {v}' "$(printf %s. {v})" "` + "`printf %s. {v}`" + `" "it's {v}" $(({n} + 1)) \{v} "${v-unset}" '{other}'
 cat <<END
 '{v}'
 END`}}
 	pieces := []string{"'", `"`, "$(echo ran)", "`echo ran`", `\`, " ", "\n", "*", ";", "{v}", "{n}", "$HOME", "END", "-n", "é"}
-	rapid.Check(t, func(t *rapid.T) {
+	fuzztest.Property(f, func(t *rapid.T) {
 		value := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 6).Draw(t, "value"), "")
 		request, err := command.Request(map[string]string{"v": value})
 		require.NoError(t, err)
@@ -69,7 +70,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		"name: a\nenv: {A=B: c}":                "cannot be a variable",
 		"name: a\nbuild: {env: {A: \"\\nb\"}}":  "line break",
 		"name: a\nbuild: {steps: [{type: up}]}": "none of run",
-		"name: a\nauthor: *a":                "alias",
+		"name: a\nauthor: *a":                   "alias",
 		"name: " + strings.Repeat("[", 30000):   "nested",
 		command("echo $(({v}))"):                "arithmetic",
 		command("'[[ {v} -eq 1 ]]'"):            "arithmetic",

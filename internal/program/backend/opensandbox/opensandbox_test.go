@@ -14,12 +14,13 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/fuzztest"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 )
 
-func TestOutputIsWholeHoweverItIsCut(t *testing.T) {
+func FuzzOutputIsWholeHoweverItIsCut(f *testing.F) {
 	const mark = "\x1eMARK"
-	rapid.Check(t, func(t *rapid.T) {
+	fuzztest.Property(f, func(t *rapid.T) {
 		output := strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{"\x1e", "\x1eMAR", "M", "7", "\n"})).Draw(t, "output"), "")
 		stream, got := marked{mark: []byte(mark)}, ""
 		for piece := range slices.Chunk(fmt.Appendf(nil, "%s%s%010dlater", output, mark, 42), rapid.IntRange(1, 20).Draw(t, "size")) {

@@ -8,10 +8,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"github.com/agentbox-cli/agentbox/internal/lib/fuzztest"
 )
 
-func TestTextNeverCutsACharacter(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+func FuzzTextNeverCutsACharacter(f *testing.F) {
+	fuzztest.Property(f, func(t *rapid.T) {
 		whole := rapid.String().Draw(t, "output")
 		var got strings.Builder
 		out := &text{send: func(part string) error {

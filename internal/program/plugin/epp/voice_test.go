@@ -7,13 +7,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"pgregory.net/rapid"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/fuzztest"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
-func TestNoCutOrEscapeSequenceUncoversASecret(t *testing.T) {
+func FuzzNoCutOrEscapeSequenceUncoversASecret(f *testing.F) {
 	v := voice{secrets: spellings(provider.Secrets{secret})}
-	rapid.Check(t, func(t *rapid.T) {
+	fuzztest.Property(f, func(t *rapid.T) {
 		at := rapid.IntRange(0, len(secret)).Draw(t, "at")
 		noise := rapid.SampledFrom([]string{"", "\x1b[0m", "\x00", "\u202e", "\xff"}).Draw(t, "noise")
 		var kept tail

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/fuzztest"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
@@ -135,9 +136,9 @@ func TestRequirementsAreComparedWithTheLevel(t *testing.T) {
 	assert.Equal(t, provider.CodeVersion, refusal(t, with(`compat.protocol = "epp/2"`)).Code)
 }
 
-func TestVersionsAreOrdered(t *testing.T) {
+func FuzzVersionsAreOrdered(f *testing.F) {
 	texts := rapid.StringMatching(`v?[0-2](\.[0-2]){0,3}(-rc|\.x)?`)
-	rapid.Check(t, func(t *rapid.T) {
+	fuzztest.Property(f, func(t *rapid.T) {
 		text := texts.Draw(t, "b")
 		a, _ := parseVersion(texts.Draw(t, "a"))
 		b, ok := parseVersion(text)
@@ -149,8 +150,8 @@ func TestVersionsAreOrdered(t *testing.T) {
 	})
 }
 
-func TestNoAcceptedPathLeavesThePlugin(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+func FuzzNoAcceptedPathLeavesThePlugin(f *testing.F) {
+	fuzztest.Property(f, func(t *rapid.T) {
 		word := "./" + rapid.StringMatching(`(\.\.|\.|a|/){0,8}`).Draw(t, "path")
 		if m, err := Parse(with(fmt.Sprintf("runtime.command = ['sh', %q]", word))); err == nil {
 			assert.True(t, strings.HasPrefix(m.Argv("/plugins/demo")[1]+"/", "/plugins/demo/"))

@@ -14,6 +14,7 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/git/gittest"
 	"github.com/agentbox-cli/agentbox/internal/git/hostgit"
+	"github.com/agentbox-cli/agentbox/internal/lib/fuzztest"
 )
 
 const vector = "7be017e585b7cb047c1842a36c1e9f9225778e4fce9de035fd13990560a28d1d"
@@ -107,8 +108,8 @@ func TestRefusedEntriesOfACommit(t *testing.T) {
 	}
 }
 
-func TestAnAdmittedPathStaysAmongThePluginsFiles(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+func FuzzAnAdmittedPathStaysAmongThePluginsFiles(f *testing.F) {
+	fuzztest.Property(f, func(t *rapid.T) {
 		path := strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{"a", "/", "/", ".", "..", "data", "DATA", " ", `\`})).Draw(t, "parts"), "")
 		if new(rules).admit(path, 0) == nil {
 			assert.Equal(t, "/top/"+path, filepath.Join("/top", path))
