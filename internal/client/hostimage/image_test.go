@@ -12,7 +12,6 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/lib/fuzztest"
 	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
-	"github.com/agentbox-cli/agentbox/internal/project"
 )
 
 const png = "\x89PNG\r\n\x1a\npixels"
