@@ -69,6 +69,7 @@ func TestPluginLeavesNoProcessHoweverAgentboxEnds(t *testing.T) {
 		},
 		"SIGKILL": func() string {
 			process := p.Start(command...)
+			process.CloseInput()
 			process.Expect("pids")
 			pids := process.Expect("end")
 			process.Signal(syscall.SIGKILL)

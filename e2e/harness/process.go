@@ -119,10 +119,13 @@ func (p *Process) Stdout() string { return p.stdout.String() }
 // Stderr is all that the process has written there so far.
 func (p *Process) Stderr() string { return p.stderr.String() }
 
+// CloseInput ends the process's input.
+func (p *Process) CloseInput() { _ = p.stdin.Close() }
+
 // End closes the process's input and waits for it.
 func (p *Process) End() Result {
 	p.t.Helper()
-	_ = p.stdin.Close()
+	p.CloseInput()
 	return p.Wait()
 }
 

@@ -142,20 +142,32 @@ func TestACommandDoesNotRunOnInputThatThePluginWouldDrop(t *testing.T) {
 	}
 }
 
-func TestInputThatComesTooLateIsAnError(t *testing.T) {
+func TestACommandWaitsForSlowInput(t *testing.T) {
 	t.Parallel()
-	f := newFake(t, script{"exec.start": {started}, "process.kill": {"result {}"}})
-	box := f.sandbox()
-	process := start(t, box, wire.Exec{Argv: []string{"job"}})
+	f := newFake(t, script{"exec.run": {`result {"stdout":"agentbox"}`}})
+	stdin, feed := io.Pipe()
+	go func() {
+		for !strings.Contains(f.file("notices"), "</dev/null") && t.Context().Err() == nil {
+			time.Sleep(20 * time.Millisecond)
+		}
+		_, _ = io.WriteString(feed, "late")
+		_ = feed.Close()
+	}()
+	_, err := operate.Run(t.Context(), f.sandbox(), job(), stdin)
+	require.NoError(t, err)
+	assert.Contains(t, f.file("calls"), `"stdin":"late"`)
+	assert.Empty(t, f.sent("exec.start"))
+}
+
+func TestACommandDoesNotRunOnAStdinThatStaysSilent(t *testing.T) {
+	t.Parallel()
+	f := newFake(t, script{})
 	stdin, feed := io.Pipe()
 	defer feed.Close()
-	go func() { _ = box.Input(t.Context(), wire.Input{PID: process.PID()}, stdin) }()
-	f.await("exec.start")
-	assert.Contains(t, f.file("notices"), "</dev/null")
-	_, err := io.WriteString(feed, "late")
-	require.NoError(t, err)
-	_, _, err = wait(process)
+	_, err := operate.Run(t.Context(), f.sandbox(), wire.Exec{Argv: []string{"job"}, Timeout: 100 * time.Millisecond}, stdin)
 	assertCode(t, provider.CodeUnsupported, err)
+	assert.ErrorContains(t, err, "</dev/null")
+	assert.NotContains(t, f.file("calls"), "job")
 }
 
 func TestAShellGetsThePluginsTerminal(t *testing.T) {

@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// firstByteTime is how long a command waits to learn whether its stdin holds anything. Callers often leave one open and silent.
-	firstByteTime = time.Second
+	// quietTime is how long a command waits for its stdin before it says so.
+	quietTime = time.Second
 	// maxInput bounds piped input, which travels in one message.
 	maxInput = 4 << 20
 
@@ -32,7 +32,7 @@ const (
 // so it is tested first: a command that ran on no input by mistake could empty a file.
 type pipe struct {
 	attached atomic.Bool
-	// hasData takes one answer, until tooLate is closed.
+	// hasData takes one answer, until tooLate is closed for a command that nobody feeds.
 	hasData chan bool
 	tooLate chan struct{}
 	whole   chan []byte
@@ -43,18 +43,11 @@ func newPipe() *pipe {
 }
 
 func (c *command) runPiped() (int, error) {
-	hasData := false
-	select {
-	case hasData = <-c.pipe.hasData:
-	case <-c.life.Done():
-		return 0, c.life.Err()
-	case <-time.After(firstByteTime):
-		if c.pipe.attached.Load() {
-			c.box.client.notice("cannot pass on input that comes later, so the command gets none; add </dev/null if it needs none")
-		}
-	}
+	hasData, err := c.awaitInput()
 	close(c.pipe.tooLate)
 	switch {
+	case err != nil:
+		return 0, err
 	case hasData:
 		return c.runOnInput()
 	case !c.box.client.has(provider.FeatureStream):
@@ -64,6 +57,30 @@ func (c *command) runPiped() (int, error) {
 		return 0, err
 	}
 	return c.follow()
+}
+
+// awaitInput waits for the first byte or the end. A slow writer looks like a stdin that was left open, so neither is taken for empty.
+func (c *command) awaitInput() (hasData bool, err error) {
+	quiet, limit := time.After(quietTime), time.After(quietTime+c.request.Timeout)
+	for {
+		select {
+		case hasData = <-c.pipe.hasData:
+			return hasData, nil
+		case <-c.life.Done():
+			return false, c.life.Err()
+		case <-quiet:
+			if !c.pipe.attached.Load() {
+				return false, nil
+			}
+			c.box.client.notice("needs all of a command's input first, so agentbox waits for stdin; add </dev/null if there is none")
+		case <-limit:
+			return false, endlessInput()
+		}
+	}
+}
+
+func endlessInput() error {
+	return provider.Unsupported("input that does not end").Instead("add </dev/null if the command needs none, or " + uploadInstead)
 }
 
 func (c *command) runOnInput() (int, error) {
@@ -84,7 +101,7 @@ func (c *command) runOnInput() (int, error) {
 	case <-c.life.Done():
 		return 0, c.life.Err()
 	case <-time.After(c.request.Timeout):
-		return 0, provider.Unsupported("input that does not end").Instead(uploadInstead)
+		return 0, endlessInput()
 	}
 }
 
