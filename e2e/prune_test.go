@@ -46,6 +46,12 @@ func TestPruneRemovesOnlyWhatIsOursAndGone(t *testing.T) {
 	const noProcess = "agentbox.pid=2147483647"
 	leftover, inUse, strangers := labelled("throwaway", owner, noProcess), labelled("throwaway", owner, "agentbox.pid=1"), labelled("throwaway", owner+"-2", noProcess)
 	live.Write("~/.agentbox/cache/guest/0000000000000000-amd64", "old")
+	guestVolume := func(suffix string) string {
+		name := harness.Docker(t, "volume", "create", "--label", "agentbox.role=guest", "--label", owner+suffix, "agentbox-guest-"+live.ID()+suffix)
+		t.Cleanup(func() { _ = exec.Command("docker", "volume", "rm", name).Run() })
+		return name
+	}
+	oldGuest, strangersGuest := guestVolume(""), guestVolume("-2")
 	// As if the project had been on a disk mounted at ~/disk.
 	live.Write(stateOf(away)+"/whereabouts", away.Dir+"\x00"+live.Path("~/disk"))
 	live.Host("rm", "-r", gone.Dir, away.Dir).OK()
@@ -70,8 +76,9 @@ func TestPruneRemovesOnlyWhatIsOursAndGone(t *testing.T) {
 		assert.True(t, item.Removed)
 		kinds = append(kinds, item.Kind)
 	}
-	assert.Equal(t, "container network volume state container image image guest", strings.Join(kinds, " "))
+	assert.Equal(t, "container network volume state container image image guest volume", strings.Join(kinds, " "))
 
+	assert.Equal(t, strangersGuest, harness.Docker(t, "volume", "ls", "--quiet", "--filter", "name="+oldGuest))
 	assert.Empty(t, gone.Volumes())
 	assert.Empty(t, gone.Networks())
 	assert.False(t, live.Exists(stateOf(gone)))

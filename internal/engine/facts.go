@@ -11,6 +11,7 @@ import (
 
 	"github.com/docker/docker/api/types/system"
 
+	"github.com/agentbox-cli/agentbox/internal/guestbin"
 	"github.com/agentbox-cli/agentbox/internal/lib/statcache"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
@@ -79,7 +80,7 @@ func (e *Engine) AskFacts(ctx context.Context) (Facts, error) {
 	if err != nil {
 		return Facts{}, fmt.Errorf("the Docker engine did not describe itself: %w", err)
 	}
-	arch := map[string]string{"x86_64": "amd64", "amd64": "amd64", "aarch64": "arm64", "arm64": "arm64"}[info.Architecture]
+	arch := guestbin.Arch(info.Architecture)
 	if arch == "" || info.OSType != "linux" {
 		return Facts{}, fmt.Errorf("the Docker engine runs %s on %s; sandboxes need Linux on amd64 or arm64", info.OSType, info.Architecture)
 	}

@@ -19,11 +19,14 @@ import (
 // sentGuest is the file's name in its volume.
 const sentGuest = "guest"
 
+// GuestVolume names the volume for the guest at a path.
+func GuestVolume(guest string) string { return "agentbox-guest-" + filepath.Base(guest) }
+
 // withSentGuest calls create with the engine's own path of a copy of the guest. The copy is kept
 // in a volume that is named by its version and CPU, so it is sent once.
 func (e *Engine) withSentGuest(ctx context.Context, l Lasting, create func(source string) error) error {
-	name := "agentbox-guest-" + filepath.Base(l.Guest)
-	kept, err := e.api.VolumeCreate(ctx, volume.CreateOptions{Name: name, Labels: map[string]string{LabelRole: roleGuest}}) // or finds it
+	name := GuestVolume(l.Guest)
+	kept, err := e.api.VolumeCreate(ctx, volume.CreateOptions{Name: name, Labels: map[string]string{LabelRole: roleGuest, labelOwner: owner()}}) // or finds it
 	if err != nil {
 		return err
 	}

@@ -42,6 +42,8 @@ type Inventory struct {
 	Containers        []Container
 	Images            []Image
 	Volumes, Networks []Object
+	// GuestVolumes are those that this user made.
+	GuestVolumes []string
 }
 
 // Inventory lists what the engine holds.
@@ -59,12 +61,16 @@ func (e *Engine) Inventory(ctx context.Context) (found Inventory, err error) {
 		found.Containers = append(found.Containers, describeContainer(listed))
 	}
 	ofProjects := filters.NewArgs(filters.Arg("label", LabelProject))
-	volumes, err := e.api.VolumeList(ctx, volume.ListOptions{Filters: ofProjects})
+	volumes, err := e.api.VolumeList(ctx, volume.ListOptions{})
 	if err != nil {
 		return found, err
 	}
 	for _, listed := range volumes.Volumes {
-		found.Volumes = append(found.Volumes, Object{listed.Name, listed.Labels})
+		if listed.Labels[LabelProject] != "" {
+			found.Volumes = append(found.Volumes, Object{listed.Name, listed.Labels})
+		} else if listed.Labels[LabelRole] == roleGuest && listed.Labels[labelOwner] == owner() {
+			found.GuestVolumes = append(found.GuestVolumes, listed.Name)
+		}
 	}
 	networks, err := e.api.NetworkList(ctx, network.ListOptions{Filters: ofProjects})
 	if err != nil {

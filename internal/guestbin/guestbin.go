@@ -17,6 +17,11 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
+// Arch is Go's name for a processor that `uname -m` or an engine names. It is empty if there is no guest for it.
+func Arch(machine string) string {
+	return map[string]string{"x86_64": "amd64", "amd64": "amd64", "aarch64": "arm64", "arm64": "arm64"}[machine]
+}
+
 // Path is where the guest for a CPU is kept. It is named by its source, so
 // sandboxes of several agentbox versions can run side by side.
 func Path(st state.Dir, arch string) string {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/agentbox-cli/agentbox/internal/guestbin"
 	"github.com/agentbox-cli/agentbox/internal/program/operate"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 	"github.com/agentbox-cli/agentbox/internal/wire"
@@ -25,7 +26,7 @@ func surroundings(ctx context.Context, box provider.Processes) (self wire.Surrou
 	if shellErr != nil || result.Exit.Status != 0 || len(lines) < 4 {
 		return self, cmp.Or(shellErr, fmt.Errorf("the sandbox did not describe itself (status %d); give its image a shell and coreutils", result.Exit.Status))
 	}
-	self.Arch = cmp.Or(map[string]string{"x86_64": "amd64", "aarch64": "arm64"}[lines[0]], lines[0])
+	self.Arch = cmp.Or(guestbin.Arch(lines[0]), lines[0])
 	self.CPUs = int(number(lines[1]))
 	_, _ = fmt.Sscan(lines[2], new(string), &self.DiskTotal, &self.DiskUsed) // no df, no figures
 	self.DiskTotal, self.DiskUsed = self.DiskTotal<<10, self.DiskUsed<<10

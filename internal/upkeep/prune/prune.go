@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/agentbox-cli/agentbox/internal/engine"
@@ -59,6 +60,7 @@ func Find(ctx context.Context, st state.Dir, e *engine.Engine, all bool) (Plan, 
 	})
 	p.images()
 	p.guests()
+	p.guestVolumes()
 	return p.Plan, nil
 }
 
@@ -116,10 +118,24 @@ func (p *planner) images() {
 
 func (p *planner) guests() {
 	for _, path := range guestbin.Outdated(p.state) {
-		// By name, since an engine in a virtual machine has a path of its own for the file.
-		isIt := func(source string) bool { return filepath.Base(source) == filepath.Base(path) }
-		if !slices.ContainsFunc(p.found.Containers, func(c engine.Container) bool { return slices.ContainsFunc(c.Sources, isIt) }) {
+		if !p.isMounted(filepath.Base(path)) {
 			p.add("guest", path, "another version of agentbox used it", "", func(context.Context) error { return os.Remove(path) })
 		}
 	}
+}
+
+// guestVolumes are on an engine that does not see the user's files.
+func (p *planner) guestVolumes() {
+	current := engine.GuestVolume(guestbin.Path(p.state, ""))
+	for _, name := range p.found.GuestVolumes {
+		if !strings.HasPrefix(name, current) && !p.isMounted(name) {
+			p.add("volume", name, "another version of agentbox used it", "", func(ctx context.Context) error { return p.engine.RemoveVolume(ctx, name) })
+		}
+	}
+}
+
+// isMounted goes by a name in the path, since an engine in a virtual machine has paths of its own.
+func (p *planner) isMounted(name string) bool {
+	hasName := func(source string) bool { return slices.Contains(strings.Split(source, "/"), name) }
+	return slices.ContainsFunc(p.found.Containers, func(c engine.Container) bool { return slices.ContainsFunc(c.Sources, hasName) })
 }

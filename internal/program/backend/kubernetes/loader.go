@@ -30,7 +30,7 @@ func (c *cluster) loadGuest(ctx context.Context, pod string) error {
 	if err != nil {
 		return err
 	}
-	arch := map[string]string{"x86_64": "amd64", "aarch64": "arm64"}[machine]
+	arch := guestbin.Arch(machine)
 	if arch == "" {
 		return &provider.Error{Code: provider.CodeCreate, Message: fmt.Sprintf("the pod's node has the processor %.40q", machine), Suggestion: "use amd64 or arm64 nodes"}
 	}
