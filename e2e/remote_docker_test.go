@@ -201,3 +201,18 @@ func TestFailureOfSSHReachesTheUser(t *testing.T) {
 	assert.False(t, p.Exists("~/asked"))
 	assert.Empty(t, p.ProgramSandboxes())
 }
+
+func TestInterruptEndsACreateThatWaitsForSSH(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t)
+	p.Write("~/bin/ssh", "#!/bin/sh\necho $PPID >> \"$HOME/callers\"\nuntil [ -e \"$HOME/release\" ]; do sleep 0.1; done\n")
+	creating := p.WithEnv("PATH="+p.Path("~/bin")+":"+p.Host("printenv", "PATH").OK()).Start("sandbox", "create", "--opt", "host=ssh://127.0.0.1")
+	harness.Eventually(t, "the command and its supervisor wait", func() bool { return p.Exists("~/callers") && strings.Count(p.Read("~/callers"), "\n") > 1 })
+	creating.Signal(syscall.SIGINT)
+	assert.Equal(t, 130, creating.Wait().Status)
+	assert.Empty(t, p.ProgramSandboxes())
+	p.Write("~/release", "")
+	harness.Eventually(t, "both have ended", func() bool {
+		return p.HostSh(`for pid in $(cat ~/callers); do ! grep -qs . /proc/$pid/cmdline || exit; done`).Status == 0
+	})
+}

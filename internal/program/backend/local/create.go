@@ -31,7 +31,15 @@ func (p *Provider) Create(ctx context.Context, request provider.CreateRequest) (
 	if err != nil {
 		return nil, provider.WithCode(provider.CodeCreate, err)
 	}
-	if err := p.fill(ctx, box, request); err != nil {
+	backend, err := p.reach(ctx)
+	if err == nil {
+		err = p.fill(ctx, backend, box, request)
+	} else if ctx.Err() != nil {
+		// There is no container yet. The supervisor, which may wait for the back end too, ends when it finds its creator gone.
+		_, _ = box.Close(), os.RemoveAll(supervised.Folder(p.State, box.ID()))
+		return nil, ctx.Err()
+	}
+	if err != nil {
 		ending, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 		defer cancel()
 		_, _ = box.Kill(ending), box.Close() // what it cannot remove now, the next List does
@@ -70,11 +78,7 @@ func (p *Provider) maker() (maker supervised.Maker, err error) {
 	return maker, err
 }
 
-func (p *Provider) fill(ctx context.Context, box *supervised.Sandbox, request provider.CreateRequest) error {
-	backend, err := p.reach(ctx)
-	if err != nil {
-		return err
-	}
+func (p *Provider) fill(ctx context.Context, backend Backend, box *supervised.Sandbox, request provider.CreateRequest) error {
 	setup, err := backend.Create(ctx, box.ID(), request)
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package local
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"log"
 	"net"
 	"os"
@@ -60,9 +61,11 @@ func (p *Provider) Supervise(ctx context.Context, id string, task Task) error {
 	}
 	s := &supervisor{state: p.State, id: id, done: make(chan struct{})}
 	s.ctx, s.stop = context.WithCancelCause(ctx)
+	reaching, cancel := context.WithTimeout(s.ctx, 2*patience)
+	defer cancel()
 	if p.KeepsTime && task == Revive && isOverdue(p.State, id) {
 		err = wire.ErrEnded
-	} else if s.backend, err = p.Reach(s.ctx); err == nil && task == Revive {
+	} else if s.backend, err = p.reach(reaching); err == nil && task == Revive {
 		err = s.revive()
 	}
 	if err != nil {
@@ -219,5 +222,8 @@ func (s *supervisor) shutDown() error {
 	// The socket goes last: a command that finds none starts another supervisor.
 	folder := supervised.Folder(s.state, s.id)
 	ended := folder + ".ended"
-	return errors.Join(os.Rename(folder, ended), os.RemoveAll(ended))
+	if err := os.Rename(folder, ended); err != nil && !errors.Is(err, fs.ErrNotExist) { // an interrupted creator removes it
+		return err
+	}
+	return os.RemoveAll(ended)
 }
