@@ -160,6 +160,9 @@ func TestMCPInstallKeepsTheUsersFile(t *testing.T) {
 	installed := p.Read("~/dotfiles/mcp.json")
 	assert.True(t, strings.HasPrefix(installed, start+",\r\n\t\t\"agentbox\": {\r\n\t\t\t\"type\": \"stdio\"") && strings.HasSuffix(installed, end), installed)
 	assert.Contains(t, p.Agentbox("mcp", "install", "--target", "vscode").Stderr, "already")
+	p.Agentbox("mcp", "install", "--target", "vscode", "--provider", "absent").Fails("no provider")
+	p.Agentbox("mcp", "install", "--target", "vscode", "--provider", "kubernetes").OK()
+	assert.Contains(t, p.Read("~/dotfiles/mcp.json"), `"start", "--provider=kubernetes"`)
 
 	p.Write("~/.claude.json", "{\n  \"a\": oops\n}")
 	p.Agentbox("mcp", "install", "--target", "claude").Fails(".claude.json was left as it is", "line 2")

@@ -50,6 +50,9 @@ func TestAFlagAPrefixOrTheDefaultChoosesTheProvider(t *testing.T) {
 	assert.Equal(t, onPlugin+"\ndocker:"+onDocker, p.Agentbox("sandbox", "list", "--all-providers", "-q").OK())
 	assert.Equal(t, "root", p.Agentbox("sandbox", "exec", "docker:"+onDocker, "--", "whoami").OK())
 	p.Agentbox("sandbox", "exec", onDocker, "--provider", "example", "--", "true").Fails("no sandbox")
+	p.Agentbox("sandbox", "exec", onDocker, "--", "true").Fails("name it docker:" + onDocker)
+	p.WithEnv("AGENTBOX_PROVIDER=docker").Agentbox("sandbox", "exec", onDocker, "--", "true").OK()
+	assert.Contains(t, p.Agentbox("sandbox", "capabilities", "docker:"+onDocker).OK(), "templates.build")
 
 	api := startAPI(t, p)
 	assert.Equal(t, "example", api.json(200, "GET /v1/sandboxes/"+bare, "")["provider"])
@@ -64,6 +67,7 @@ func TestAFlagAPrefixOrTheDefaultChoosesTheProvider(t *testing.T) {
 	assert.Len(t, liveSandboxes(p), 2)
 	assert.Equal(t, "root\n", mcp.ok("run_command", mcpObject{"command": "whoami", "sandbox_id": "docker:" + onDocker})["stdout"])
 	assert.Contains(t, mcp.fails("run_code", mcpObject{"code": "1"})["error"], "[E8004]")
+	assert.Regexp(t, `\[E8002\] .*command`, mcp.fails("run_command", mcpObject{"command": 1})["error"])
 	mcp.close()
 
 	p.Agentbox("sandbox", "kill", "--all").OK()

@@ -89,7 +89,7 @@ func (c configApp) set(cmd *cobra.Command, args []string) error {
 		return provider.Invalid(name+" is a command of agentbox", "give the shortcut another name")
 	}
 	if len(args) == 2 && key == userconfig.Provider && args[1] != "" {
-		if _, err := providers.Find(c.state, args[1]); err != nil {
+		if _, err := providers.Find(cmd.Context(), c.state, args[1]); err != nil {
 			return err
 		}
 	}

@@ -1,15 +1,20 @@
 package programcmd
 
 import (
+	"cmp"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/agentbox-cli/agentbox/internal/cli/command"
+	"github.com/agentbox-cli/agentbox/internal/config/userconfig"
 	"github.com/agentbox-cli/agentbox/internal/program/background"
 	"github.com/agentbox-cli/agentbox/internal/program/mcpinstall"
 	"github.com/agentbox-cli/agentbox/internal/program/mcpserver"
+	"github.com/agentbox-cli/agentbox/internal/program/provider"
+	"github.com/agentbox-cli/agentbox/internal/program/providers"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
@@ -87,8 +92,12 @@ func (m mcpApp) installCommand() *cobra.Command {
 		Short:   "Add the server to a client's settings",
 		Example: "  agentbox mcp install --target cursor",
 		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			file, changed, err := mcpinstall.Install(target)
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			chosen := cmp.Or(m.choice.ID, os.Getenv(userconfig.Variable(userconfig.Provider)))
+			if _, err := providers.Find(cmd.Context(), m.state, cmp.Or(chosen, provider.Default)); err != nil {
+				return err
+			}
+			file, changed, err := mcpinstall.Install(target, chosen)
 			if err != nil {
 				return err
 			}
@@ -100,6 +109,7 @@ func (m mcpApp) installCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&target, "target", "", "the `CLIENT`: "+strings.Join(mcpinstall.Targets(), ", "))
+	m.bindProviderID(cmd)
 	_ = cmd.RegisterFlagCompletionFunc("target", cobra.FixedCompletions(mcpinstall.Targets(), cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }

@@ -45,12 +45,12 @@ func (p providerApp) listCommand() *cobra.Command {
 	}
 	return &cobra.Command{
 		Use: "list", Short: "List the built-in providers and the installed plugins", Example: "  agentbox provider list --json", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
+		RunE: func(cmd *cobra.Command, _ []string) error {
 			chosen, err := providers.Default(p.state)
 			if err != nil {
 				return err
 			}
-			entries, err := providers.All(p.state)
+			entries, err := providers.All(cmd.Context(), p.state)
 			if err != nil {
 				return err
 			}
@@ -80,7 +80,7 @@ func (p providerApp) infoCommand() *cobra.Command {
 				provider.Definition
 				Receipt *store.Receipt `json:"receipt,omitempty"`
 			}
-			if shown.Definition, err = providers.Find(p.state, args[0]); err != nil {
+			if shown.Definition, err = providers.Find(cmd.Context(), p.state, args[0]); err != nil {
 				return err
 			}
 			var keys []string
@@ -109,7 +109,7 @@ func (p providerApp) defaultCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "default [ID]", Short: "Show or choose the provider that applies without --provider",
 		Example: "  agentbox provider default\n  agentbox provider default --unset", Args: cobra.MaximumNArgs(1), ValidArgsFunction: p.completeFirst,
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(cmd *cobra.Command, args []string) error {
 			switch {
 			case unset && len(args) == 1:
 				return provider.Invalid("--unset takes no id", "give one or the other")
@@ -122,7 +122,7 @@ func (p providerApp) defaultCommand() *cobra.Command {
 				}
 				return p.result(map[string]string{"provider": id}, id)
 			}
-			if _, err := providers.Find(p.state, args[0]); err != nil {
+			if _, err := providers.Find(cmd.Context(), p.state, args[0]); err != nil {
 				return err
 			}
 			return p.setDefault(args[0])

@@ -47,7 +47,7 @@ func (p providerApp) testCommand() *cobra.Command {
 			if err := p.configure(cmd, map[string]string{"template": "template"}); err != nil {
 				return err
 			}
-			if suite.Definition, err = providers.Find(p.state, args[0]); err != nil {
+			if suite.Definition, err = providers.Find(cmd.Context(), p.state, args[0]); err != nil {
 				return err
 			}
 			suite.Host = p.host(p.Streams)

@@ -24,7 +24,7 @@ func (p providerApp) configCommand() *cobra.Command {
 		Args:              cobra.RangeArgs(1, 4),
 		ValidArgsFunction: p.completeConfig,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			definition, err := providers.Find(p.state, args[0])
+			definition, err := providers.Find(cmd.Context(), p.state, args[0])
 			if err != nil {
 				return err
 			}
@@ -152,7 +152,7 @@ func (p providerApp) completeConfig(cmd *cobra.Command, args []string, typed str
 	case 1:
 		words = []string{"list", "get", "set", "unset", "init"}
 	case 2:
-		definition, _ := providers.Find(p.state, args[0])
+		definition, _ := providers.Find(cmd.Context(), p.state, args[0])
 		for _, field := range definition.Fields {
 			words = append(words, field.Key)
 		}

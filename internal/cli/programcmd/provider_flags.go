@@ -12,9 +12,13 @@ import (
 
 // bindProvider gives a command, and those below it, --provider and --opt.
 func (a *app) bindProvider(cmd *cobra.Command) {
+	a.bindProviderID(cmd)
+	a.bindOptions(cmd, "")
+}
+
+func (a *app) bindProviderID(cmd *cobra.Command) {
 	cmd.PersistentFlags().StringVar(&a.choice.ID, "provider", "", "use the provider with this `ID`, in place of the default")
 	_ = cmd.RegisterFlagCompletionFunc("provider", a.completeProviders)
-	a.bindOptions(cmd, "")
 }
 
 func (a *app) bindOptions(cmd *cobra.Command, short string) {
@@ -38,8 +42,8 @@ func (a *app) providerArgs() []string {
 	return args
 }
 
-func (a *app) completeProviders(*cobra.Command, []string, string) (ids []string, _ cobra.ShellCompDirective) {
-	entries, _ := providers.All(a.state)
+func (a *app) completeProviders(cmd *cobra.Command, _ []string, _ string) (ids []string, _ cobra.ShellCompDirective) {
+	entries, _ := providers.All(cmd.Context(), a.state)
 	for _, entry := range entries {
 		ids = append(ids, entry.ID)
 	}

@@ -37,9 +37,9 @@ func (a *app) withSandbox(ctx context.Context, board *providers.Switchboard, id 
 		return err
 	}
 	box, err := opened.Connect(ctx, id)
-	if isNoSandbox(err) && opened.ID == providers.Docker {
+	if provider.Is(err, provider.CodeNoSandbox) && opened.ID == providers.Docker {
 		// What the guards have to say is shown even under --quiet.
-		if project, joinErr := supervised.JoinProject(ctx, a.state, id, a.Streams); !isNoSandbox(joinErr) {
+		if project, joinErr := supervised.JoinProject(ctx, a.state, id, a.Streams); !provider.Is(joinErr, provider.CodeNoSandbox) {
 			box, err = project, joinErr
 		}
 	}
@@ -51,10 +51,6 @@ func (a *app) withSandbox(ctx context.Context, board *providers.Switchboard, id 
 		return ctx.Err()
 	}
 	return err
-}
-
-func isNoSandbox(err error) bool {
-	return err != nil && provider.Classify(err).Code == provider.CodeNoSandbox
 }
 
 // onSandbox completes a command whose first argument is a sandbox. run gets the others.

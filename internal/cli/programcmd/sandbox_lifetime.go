@@ -70,7 +70,7 @@ func (a *app) kill(ctx context.Context, board *providers.Switchboard, ids []stri
 	for i, id := range ids {
 		if failures[i] == nil {
 			killed = append(killed, id)
-		} else if isNoSandbox(failures[i]) {
+		} else if provider.Is(failures[i], provider.CodeNoSandbox) {
 			failures[i] = nil
 			a.out.Chatter(a.Streams).Notice("there is no sandbox %q; it may have ended already", id)
 		}

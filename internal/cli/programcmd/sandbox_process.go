@@ -69,7 +69,7 @@ func (a *app) processSignalCommand() *cobra.Command {
 		} else if pid == 1 {
 			return provider.Invalid("process 1 is the sandbox itself", "end it with `agentbox sandbox kill`")
 		}
-		if err := box.Signal(ctx, pid, sig); err != nil {
+		if err := operate.Signal(ctx, box, pid, sig); err != nil {
 			return err
 		}
 		return a.result(map[string]any{"pid": pid, "signal": unix.SignalName(sig)})

@@ -34,7 +34,7 @@ func (t templateApp) buildTemplate() *cobra.Command {
 			}
 			defer cancel()
 			if err = t.build(ctx, s, options, target); errors.Is(err, context.DeadlineExceeded) {
-				return &provider.Error{Code: provider.CodeTimeout, Message: "the build did not end within its timeout", Suggestion: "raise --timeout"}
+				return &provider.Error{Code: provider.CodeSlowBuild, Message: "the build did not end within its timeout", Suggestion: "raise --timeout"}
 			}
 			return err
 		},

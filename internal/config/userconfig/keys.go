@@ -17,9 +17,8 @@ import (
 const (
 	// MCPToken is the key of the MCP server's bearer token.
 	MCPToken = "mcp.token"
-	// Provider is the key of the default provider's id, and DefaultProvider is its default.
-	Provider        = "provider"
-	DefaultProvider = "docker"
+	// Provider is the key of the default provider's id.
+	Provider = "provider"
 	// TemplateIndex is the key of the address of an index of templates.
 	TemplateIndex = "template_index"
 	// DefaultMCPPort is where the MCP server listens.
@@ -44,7 +43,7 @@ type setting struct {
 
 func settings() []setting {
 	return []setting{
-		{key: Provider, byDefault: DefaultProvider, fromEnvironment: true, stored: single(func(c Config) string { return c.Provider })},
+		{key: Provider, byDefault: provider.Default, fromEnvironment: true, stored: single(func(c Config) string { return c.Provider })},
 		{key: "template", byDefault: provider.DefaultTemplate, fromEnvironment: true, stored: single(func(c Config) string { return c.Template })},
 		{key: "timeout", byDefault: fmt.Sprint(provider.DefaultTimeout.Seconds()), fromEnvironment: true, stored: single(func(c Config) string { return c.Timeout }), check: checkSeconds},
 		{key: "mcp.port", byDefault: strconv.Itoa(DefaultMCPPort), fromEnvironment: true, stored: single(func(c Config) string { return c.MCP.Port }), check: checkPort},

@@ -71,7 +71,10 @@ func (f Flags) Report(streams ui.Streams, err error) int {
 	if errors.As(err, &ui.UsageError{}) {
 		err = provider.WithCode(provider.CodeConfig, err)
 	}
-	coded := provider.Classify(err)
+	coded := new(*provider.Classify(err))
+	if coded.Suggestion == "" && !f.Verbose {
+		coded.Suggestion = "run it again with --verbose to see more"
+	}
 	if f.JSON {
 		_ = streams.JSON(coded) // the status says it too
 	} else if errors.As(err, new(*wire.RemoteError)) {

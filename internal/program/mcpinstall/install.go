@@ -13,7 +13,10 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 )
 
-const serverName = "agentbox"
+const (
+	serverName   = "agentbox"
+	providerFlag = "--provider="
+)
 
 // Targets names the clients.
 func Targets() []string { return []string{"claude", "claude-desktop", "cursor", "vscode"} }
@@ -45,13 +48,16 @@ type entry struct {
 	Env     map[string]string `json:"env,omitempty"`
 }
 
-// Install returns the client's file, and whether it had to change.
-func Install(target string) (file string, changed bool, err error) {
+// Install returns the client's file, and whether it had to change. With no providerID, the server uses the user's default.
+func Install(target, providerID string) (file string, changed bool, err error) {
 	file, member, err := locate(target)
 	if err != nil {
 		return "", false, err
 	}
 	server := entry{Type: "stdio", Args: []string{"mcp", "start"}, Env: map[string]string{}}
+	if providerID != "" {
+		server.Args = append(server.Args, providerFlag+providerID)
+	}
 	if server.Command, err = program(); err != nil {
 		return "", false, err
 	}

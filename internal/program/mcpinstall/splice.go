@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -12,7 +14,7 @@ import (
 )
 
 // withServer adds the server to JSON text, which may have comments, and changes no byte that is there.
-// Of an entry that exists, only the command is brought up to date.
+// Of an entry that exists, only the command and a chosen provider are brought up to date.
 func withServer(text, member string, server entry) (string, error) {
 	if strings.TrimSpace(text) == "" {
 		text = "{}\n"
@@ -34,7 +36,40 @@ func withServer(text, member string, server entry) (string, error) {
 		return "", fmt.Errorf("it has a server named %s that runs something else", serverName)
 	}
 	quoted, err := json.Marshal(server.Command)
-	return text[:command.StartOffset] + string(quoted) + text[command.EndOffset:], err
+	if err != nil {
+		return "", err
+	}
+	text = text[:command.StartOffset] + string(quoted) + text[command.EndOffset:]
+	if chosen := slices.IndexFunc(server.Args, isProviderFlag); chosen >= 0 {
+		return withProvider(text, "/"+member+"/"+serverName+"/args", server.Args[chosen])
+	}
+	return text, nil
+}
+
+func isProviderFlag(arg string) bool { return strings.HasPrefix(arg, providerFlag) }
+
+// withProvider replaces the flag in a list of arguments. Otherwise it goes last, where it outranks any other spelling.
+func withProvider(text, pointer, flag string) (string, error) {
+	root, err := hujson.Parse([]byte(text + "\n"))
+	if err != nil {
+		return "", err
+	}
+	start, end, comma := 0, 0, ", "
+	for i := 0; ; i++ {
+		arg := root.Find(fmt.Sprint(pointer, "/", i))
+		if arg == nil {
+			break
+		}
+		start, end = arg.EndOffset, arg.EndOffset
+		if word, _ := arg.Value.(hujson.Literal); isProviderFlag(word.String()) {
+			start, comma = arg.StartOffset, ""
+			break
+		}
+	}
+	if end == 0 {
+		return "", fmt.Errorf("its server named %s has no args", serverName)
+	}
+	return text[:start] + comma + strconv.Quote(flag) + text[end:], nil
 }
 
 // withMember appends a member to an object, laid out like the others.

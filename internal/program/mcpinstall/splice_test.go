@@ -1,6 +1,7 @@
 package mcpinstall
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -37,4 +38,19 @@ func TestAnEntryKeepsWhatTheUserAdded(t *testing.T) {
 		_, err := withServer(refused, "s", entry{})
 		assert.Error(t, err, refused)
 	}
+}
+
+func TestAChosenProviderJoinsTheUsersArguments(t *testing.T) {
+	const form = `{"s": {"agentbox": {"command": "agentbox", "args": [%s]}}}`
+	server := entry{Command: "agentbox", Args: []string{"mcp", "start", "--provider=new"}}
+	for before, want := range map[string]string{
+		`"mcp", "start" /* mine */`:          `"mcp", "start", "--provider=new" /* mine */`,
+		`"mcp", "--provider=old", "-t", 60,`: `"mcp", "--provider=new", "-t", 60,`,
+	} {
+		after, err := withServer(fmt.Sprintf(form, before), "s", server)
+		require.NoError(t, err)
+		assert.Equal(t, fmt.Sprintf(form, want), after)
+	}
+	_, err := withServer(fmt.Sprintf(form, ""), "s", server)
+	assert.ErrorContains(t, err, "no args")
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -12,6 +13,7 @@ import (
 )
 
 func (s *Server) addTools() {
+	s.mcp.AddReceivingMiddleware(withCodes)
 	readOnly := &mcp.ToolAnnotations{ReadOnlyHint: true}
 	add(s, (*client).createSandbox, &mcp.Tool{Name: "create_sandbox", Description: "Start a new sandbox, and make it the default. The other tools start one by themselves."})
 	add(s, (*client).runCode, &mcp.Tool{Name: "run_code", Description: "Run code in a sandbox. Python keeps its variables between calls, and returns the value of its last expression as text."})
@@ -40,22 +42,35 @@ func add[In any](s *Server, call func(*client, context.Context, In) (any, error)
 		defer context.AfterFunc(s.life, cancel)()
 		value, err := call(s.clientOf(request.Session), ctx, in)
 		if err != nil {
-			known := provider.Classify(err)
-			if known.Code == provider.CodeUnknown && known.Message == err.Error() {
-				known.Suggestion = "" // it names a flag of the command line
-			}
-			value = failure{fmt.Sprintf("[%s] %s", known.Code, known.Message), known.Suggestion}
+			return nil, nil, provider.Classify(err)
 		}
 		ran, _ := value.(execution)
-		result := &mcp.CallToolResult{IsError: err != nil || ran.ExitCode != 0}
-
-		var text bytes.Buffer
-		encoder := json.NewEncoder(&text)
-		encoder.SetEscapeHTML(false) // a model reads it
-		if err := encoder.Encode(value); err != nil {
-			return nil, nil, err
-		}
-		result.Content = []mcp.Content{&mcp.TextContent{Text: string(bytes.TrimSpace(text.Bytes()))}}
-		return result, nil, nil
+		content, err := asJSON(value)
+		return &mcp.CallToolResult{Content: content, IsError: ran.ExitCode != 0}, nil, err
 	})
+}
+
+// withCodes gives every failure of a tool one form. One with no code is the SDK's refusal of the arguments.
+func withCodes(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		result, err := next(ctx, method, request)
+		called, _ := result.(*mcp.CallToolResult)
+		if err != nil || called == nil || called.GetError() == nil {
+			return result, err
+		}
+		coded, isOurs := errors.AsType[*provider.Error](called.GetError())
+		if !isOurs {
+			coded = provider.Invalid(called.GetError().Error(), "give the arguments that the tool's input schema describes")
+		}
+		called.Content, err = asJSON(failure{fmt.Sprintf("[%s] %s", coded.Code, coded.Message), coded.Suggestion})
+		return called, err
+	}
+}
+
+func asJSON(value any) ([]mcp.Content, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false) // a model reads it
+	err := encoder.Encode(value)
+	return []mcp.Content{&mcp.TextContent{Text: string(bytes.TrimSpace(text.Bytes()))}}, err
 }

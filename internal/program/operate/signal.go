@@ -1,7 +1,10 @@
 package operate
 
 import (
+	"cmp"
+	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -24,4 +27,18 @@ func ParseSignal(text string) (syscall.Signal, error) {
 		return sig, nil
 	}
 	return 0, provider.Invalid(fmt.Sprintf("%q is not a signal", text), "use one such as TERM, KILL, 15 or 9")
+}
+
+// LinuxNumber is a signal's number in a sandbox.
+func LinuxNumber(sig syscall.Signal) int {
+	index := slices.Index(strings.Fields(linuxSignals), strings.TrimPrefix(unix.SignalName(sig), "SIG"))
+	return cmp.Or(index+1, int(sig))
+}
+
+// Signal is for any process of a sandbox. The sandbox's own call also serves a caller's own command, which needs no feature.
+func Signal(ctx context.Context, box provider.Sandbox, pid int, sig syscall.Signal) error {
+	if err := provider.Require(box, provider.FeatureProcesses); err != nil {
+		return err
+	}
+	return box.Signal(ctx, pid, sig)
 }

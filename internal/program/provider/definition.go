@@ -7,6 +7,9 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
 
+// Default is the id of the provider of a user who has chosen none.
+const Default = "docker"
+
 // Kind says how a provider runs.
 type Kind string
 

@@ -38,6 +38,7 @@ const (
 	CodeNetwork     Code = "E5000"
 	CodeConnection  Code = "E5001"
 	CodeBuild       Code = "E7010"
+	CodeSlowBuild   Code = "E7011"
 	CodePush        Code = "E7021"
 	CodeProvider    Code = "E8000"
 	CodeNoProvider  Code = "E8001"
@@ -56,22 +57,38 @@ const (
 	CodeMismatch    Code = "E8030"
 )
 
-// ExitStatus is the status with which a command reports the code.
-func (c Code) ExitStatus() int {
+// Class is what several codes have in common. Its number is the status with which a command reports them.
+type Class int
+
+// The classes.
+const (
+	ClassOther Class = iota + 1
+	ClassInvalid
+	ClassAuth
+	ClassNotFound
+	ClassTimeout
+	ClassQuota
+)
+
+// Class sorts the code.
+func (c Code) Class() Class {
 	switch c {
 	case CodeConfig, CodeNoCommand, CodeTrust, CodeMismatch:
-		return 2
+		return ClassInvalid
 	case CodeAuthOther, CodeAuth, CodeExpired, CodeCredentials:
-		return 3
+		return ClassAuth
 	case CodeNoTemplate, CodeNoSandbox, CodeNoFile, CodeNoProvider, CodeMissing:
-		return 4
-	case CodeTimeout, CodeNoAnswer:
-		return 5
+		return ClassNotFound
+	case CodeTimeout, CodeSlowBuild, CodeNoAnswer:
+		return ClassTimeout
 	case CodeQuota:
-		return 6
+		return ClassQuota
 	}
-	return 1
+	return ClassOther
 }
+
+// ExitStatus is the status with which a command reports the code.
+func (c Code) ExitStatus() int { return int(c.Class()) }
 
 // Error is a failure with a code and a next step.
 type Error struct {
@@ -94,13 +111,13 @@ func PausedSandbox(id string) *Error {
 	return &Error{Code: CodeConflict, Message: fmt.Sprintf("sandbox %s is paused", id), Suggestion: "resume it with `agentbox sandbox resume " + id + "`", Cause: wire.ErrPaused}
 }
 
-// Classify gives any error a code. Messages end in "; next step", which becomes the suggestion.
+// Classify gives any error a code. Messages end in "; next step", which becomes the suggestion. There may be none.
 func Classify(err error) *Error {
 	var known *Error
 	if errors.As(err, &known) {
 		return known
 	}
-	classified := &Error{Code: CodeUnknown, Message: err.Error(), Suggestion: "run it again with --verbose to see more", Cause: err}
+	classified := &Error{Code: CodeUnknown, Message: err.Error(), Cause: err}
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		classified.Code, classified.Suggestion = CodeNoFile, "check the path"

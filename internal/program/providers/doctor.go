@@ -39,8 +39,8 @@ func (e *examination) passes(name string, err error, detail string) bool {
 
 // Examine checks a provider step by step, up to the first failure. Its error is for an id that is unknown.
 func Examine(ctx context.Context, host provider.Host, choice Choice, handshake bool) ([]Check, error) {
-	definition, err := Find(host.State, choice.ID)
-	if provider.Is(err, provider.CodeNoProvider) {
+	definition, err := Find(ctx, host.State, choice.ID)
+	if provider.Is(err, provider.CodeNoProvider) || err != nil && ctx.Err() != nil {
 		return nil, err
 	}
 	var checks examination

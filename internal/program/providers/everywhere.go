@@ -21,7 +21,7 @@ func (s *Switchboard) ListEverywhere(ctx context.Context, warn func(id string, e
 	if err != nil {
 		return nil, err
 	}
-	entries, err := s.All()
+	entries, err := s.All(ctx)
 	if err != nil {
 		return nil, err
 	}

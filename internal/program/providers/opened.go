@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
+	"github.com/agentbox-cli/agentbox/internal/program/provider/supervised"
+	"github.com/agentbox-cli/agentbox/internal/state"
 )
 
 // Opened is a provider that gets no call for a feature which it lacks, and whose errors show none of its secrets.
@@ -14,11 +16,12 @@ type Opened struct {
 	ID      string
 	backend provider.Provider
 	secrets provider.Secrets
+	state   state.Dir
 }
 
 // Open starts the provider that a choice names.
 func Open(ctx context.Context, host provider.Host, choice Choice) (*Opened, error) {
-	definition, err := Find(host.State, choice.ID)
+	definition, err := Find(ctx, host.State, choice.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +38,7 @@ func OpenWith(ctx context.Context, definition provider.Definition, host provider
 	if err != nil {
 		return nil, secrets.BlankError(err)
 	}
-	return &Opened{ID: definition.ID, backend: backend, secrets: secrets}, nil
+	return &Opened{ID: definition.ID, backend: backend, secrets: secrets, state: host.State}, nil
 }
 
 // Features implements provider.Provider.
@@ -80,7 +83,13 @@ func (o *Opened) Connect(ctx context.Context, id string) (provider.Sandbox, erro
 	if id == "" || id == "." || id == ".." { // in a URL, these name something else
 		return nil, provider.NoSandbox(id)
 	}
-	return o.limit(ask(o, func() (provider.Sandbox, error) { return o.backend.Connect(ctx, id) }, provider.FeatureLifecycle))
+	box, err := ask(o, func() (provider.Sandbox, error) { return o.backend.Connect(ctx, id) }, provider.FeatureLifecycle)
+	if provider.Is(err, provider.CodeNoSandbox) {
+		if maker, found := supervised.MakerOf(o.state, id); found && maker.Provider != o.ID {
+			err = provider.NoSandbox(id).Instead(fmt.Sprintf("provider %s has one: name it %[1]s:%s", maker.Provider, id))
+		}
+	}
+	return o.limit(box, err)
 }
 
 func (o *Opened) limit(box provider.Sandbox, err error) (provider.Sandbox, error) {

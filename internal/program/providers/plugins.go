@@ -12,8 +12,8 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
 
-func listPlugins(st state.Dir) (entries []Entry, err error) {
-	plugins, err := store.Of(st).List(context.Background()) // the store bounds its own wait
+func listPlugins(ctx context.Context, st state.Dir) (entries []Entry, err error) {
+	plugins, err := store.Of(st).List(ctx)
 	for _, plugin := range plugins {
 		entry := Entry{Definition: plugin.Definition()}
 		if isBuiltIn(plugin.ID) {
@@ -26,8 +26,8 @@ func listPlugins(st state.Dir) (entries []Entry, err error) {
 	return entries, err
 }
 
-func findPlugin(st state.Dir, id string) (provider.Definition, error) {
-	plugin, err := store.Of(st).Load(context.Background(), id)
+func findPlugin(ctx context.Context, st state.Dir, id string) (provider.Definition, error) {
+	plugin, err := store.Of(st).Load(ctx, id)
 	if errors.Is(err, store.ErrNotInstalled) {
 		err = unknown(id)
 	}

@@ -3,6 +3,7 @@ package providers
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
@@ -17,7 +18,7 @@ import (
 )
 
 // Docker is the provider of a user who has chosen none, and of projects' sandboxes.
-const Docker = userconfig.DefaultProvider
+const Docker = provider.Default
 
 // BuiltIn lists the providers that come with agentbox.
 func BuiltIn() []provider.Definition {
@@ -42,21 +43,21 @@ type Entry struct {
 }
 
 // All lists the built-in providers, and then the plugins.
-func All(st state.Dir) (entries []Entry, err error) {
+func All(ctx context.Context, st state.Dir) (entries []Entry, err error) {
 	for _, definition := range BuiltIn() {
 		entries = append(entries, Entry{Definition: definition})
 	}
-	plugins, err := listPlugins(st)
+	plugins, err := listPlugins(ctx, st)
 	return append(entries, plugins...), err
 }
 
 // Find fails with provider.CodeNoProvider for an id that is neither built in nor installed.
-func Find(st state.Dir, id string) (provider.Definition, error) {
+func Find(ctx context.Context, st state.Dir, id string) (provider.Definition, error) {
 	builtIn := BuiltIn()
 	if i := slices.IndexFunc(builtIn, func(definition provider.Definition) bool { return definition.ID == id }); i >= 0 {
 		return builtIn[i], nil
 	}
-	return findPlugin(st, id)
+	return findPlugin(ctx, st, id)
 }
 
 // Default is the id of the provider that the user has chosen.

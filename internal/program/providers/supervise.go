@@ -12,7 +12,7 @@ import (
 
 // Supervise is the work of local.SuperviseCommand. It uses the options that the sandbox was made with, and none of the user's.
 func Supervise(ctx context.Context, st state.Dir, streams ui.Streams, id, sandboxID string, task local.Task) error {
-	definition, err := Find(st, id)
+	definition, err := Find(ctx, st, id)
 	if err != nil || definition.Kind != provider.BuiltIn {
 		return unknown(id)
 	}

@@ -36,7 +36,7 @@ func NewSwitchboard(host provider.Host, chosen Choice) *Switchboard {
 }
 
 // All lists the providers that it can open.
-func (s *Switchboard) All() ([]Entry, error) { return All(s.host.State) }
+func (s *Switchboard) All(ctx context.Context) ([]Entry, error) { return All(ctx, s.host.State) }
 
 // Open returns the provider of a choice. What that leaves empty is as the command line has it.
 func (s *Switchboard) Open(ctx context.Context, choice Choice) (*Opened, error) {
@@ -81,7 +81,7 @@ func (s *Switchboard) Usual() (string, error) {
 // Route is Open for a sandbox's id, which may start with a provider's and a colon. It returns the bare id.
 func (s *Switchboard) Route(ctx context.Context, choice Choice, id string) (*Opened, string, error) {
 	if prefix, bare, found := strings.Cut(id, ":"); found {
-		if _, err := Find(s.host.State, prefix); !provider.Is(err, provider.CodeNoProvider) {
+		if _, err := Find(ctx, s.host.State, prefix); !provider.Is(err, provider.CodeNoProvider) {
 			if choice.ID != "" && choice.ID != prefix && len(choice.Options) > 0 {
 				return nil, "", &provider.Error{
 					Code: provider.CodeMismatch, Message: fmt.Sprintf("sandbox %s belongs to %s, and the options are for %s", bare, prefix, choice.ID), Suggestion: "leave the options out",

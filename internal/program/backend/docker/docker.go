@@ -15,7 +15,7 @@ import (
 )
 
 // Name is the provider's id.
-const Name = "docker"
+const Name = provider.Default
 
 type backend struct {
 	engine  *engine.Engine

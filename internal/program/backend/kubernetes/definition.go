@@ -51,7 +51,8 @@ func Definition() provider.Definition {
 func newProvider(host provider.Host) *local.Provider {
 	return &local.Provider{
 		Name: Name, State: host.State, Streams: host.Streams, KeepsTime: true,
-		Lacks: []provider.Feature{provider.FeaturePause}, // the API cannot freeze a pod
+		// The API can neither freeze a pod nor build an image.
+		Lacks: []provider.Feature{provider.FeaturePause, provider.FeatureTemplates, provider.FeatureTemplateBuild},
 		Pin:   func() (provider.Options, error) { return pin(host.Options) },
 		Reach: func(context.Context) (local.Backend, error) {
 			reached, err := reach(host)

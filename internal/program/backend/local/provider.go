@@ -45,7 +45,7 @@ func (p *Provider) Features() []provider.Feature {
 	all := []provider.Feature{
 		provider.FeatureLifecycle, provider.FeatureTimeout, provider.FeaturePause, provider.FeatureExec, provider.FeatureStream,
 		provider.FeatureProcesses, provider.FeatureTerminal, provider.FeatureFiles, provider.FeatureWatch, provider.FeatureTransfer,
-		provider.FeaturePortURL, provider.FeatureCode,
+		provider.FeaturePortURL, provider.FeatureCode, provider.FeatureTemplates, provider.FeatureTemplateBuild,
 	}
 	return slices.DeleteFunc(all, func(feature provider.Feature) bool { return slices.Contains(p.Lacks, feature) })
 }
@@ -92,9 +92,7 @@ func (p *Provider) Connect(ctx context.Context, id string) (provider.Sandbox, er
 // connect tries again after a lost connection, as a supervisor may end just while it is asked.
 func (p *Provider) connect(ctx context.Context, id string) (box *supervised.Sandbox, record provider.Record, err error) {
 	if maker, found := supervised.MakerOf(p.State, id); found && maker.Provider != p.Name {
-		elsewhere := provider.NoSandbox(id)
-		elsewhere.Suggestion = fmt.Sprintf("provider %s has one: name it %[1]s:%s", maker.Provider, id)
-		return nil, record, elsewhere
+		return nil, record, provider.NoSandbox(id)
 	}
 	bounded, cancel := context.WithTimeout(ctx, 2*patience)
 	defer cancel()
@@ -109,7 +107,7 @@ func (p *Provider) connect(ctx context.Context, id string) (box *supervised.Sand
 			return box, record, nil
 		}
 		_ = box.Close()
-		if provider.Classify(err).Code != provider.CodeConnection {
+		if !provider.Is(err, provider.CodeConnection) {
 			break
 		}
 	}
@@ -181,7 +179,7 @@ func (p *Provider) describe(ctx context.Context, id string) provider.Record {
 	box, record, err := p.connect(ctx, id)
 	if err == nil {
 		_ = box.Close()
-	} else if provider.Classify(err).Code != provider.CodeNoSandbox {
+	} else if !provider.Is(err, provider.CodeNoSandbox) {
 		last, _ := load(p.State, id)
 		record, record.Status = last.Record, provider.Failed
 	}

@@ -2,6 +2,7 @@
 package e2b
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -137,8 +138,7 @@ func (a *api) onSandbox(serve route) route {
 type unreachable struct{ error }
 
 func intoSandbox(err error) error {
-	switch provider.Classify(err).Code {
-	case provider.CodeNoSandbox, provider.CodeConflict, provider.CodeConnection:
+	if provider.Is(err, provider.CodeNoSandbox, provider.CodeConflict, provider.CodeConnection) {
 		return unreachable{err}
 	}
 	return err
@@ -178,28 +178,19 @@ func classify(err error) (int, e2bwire.Code) {
 		return http.StatusConflict, e2bwire.AlreadyExists
 	case errors.Is(err, syscall.ENOSPC):
 		return http.StatusInsufficientStorage, e2bwire.Internal
-	case errors.Is(err, exchange.ErrTooLarge):
-		return http.StatusRequestEntityTooLarge, e2bwire.InvalidArgument
 	}
-	switch provider.Classify(err).Code {
-	case provider.CodeQuota:
-		return http.StatusTooManyRequests, e2bwire.ResourceExhausted
-	case provider.CodeAuth:
-		return http.StatusUnauthorized, e2bwire.Unauthenticated
-	case provider.CodeConfig, provider.CodeFile:
-		return http.StatusBadRequest, e2bwire.InvalidArgument
-	case provider.CodeNoSandbox, provider.CodeNoTemplate, provider.CodeNoFile, provider.CodeMissing:
-		return http.StatusNotFound, e2bwire.NotFound
-	case provider.CodePermission:
-		return http.StatusForbidden, e2bwire.PermissionDenied
-	case provider.CodeConflict:
-		return http.StatusConflict, e2bwire.Aborted
-	case provider.CodeUnsupported:
-		return http.StatusNotImplemented, e2bwire.Unimplemented
-	case provider.CodeTimeout:
-		return http.StatusGatewayTimeout, e2bwire.DeadlineExceeded
-	}
-	return http.StatusInternalServerError, e2bwire.Internal
+	status := exchange.Status(err)
+	return status, cmp.Or(map[int]e2bwire.Code{
+		http.StatusBadRequest:            e2bwire.InvalidArgument,
+		http.StatusRequestEntityTooLarge: e2bwire.InvalidArgument,
+		http.StatusUnauthorized:          e2bwire.Unauthenticated,
+		http.StatusForbidden:             e2bwire.PermissionDenied,
+		http.StatusNotFound:              e2bwire.NotFound,
+		http.StatusConflict:              e2bwire.Aborted,
+		http.StatusTooManyRequests:       e2bwire.ResourceExhausted,
+		http.StatusNotImplemented:        e2bwire.Unimplemented,
+		http.StatusGatewayTimeout:        e2bwire.DeadlineExceeded,
+	}[status], e2bwire.Internal)
 }
 
 // Fail sends an error in the REST API's form. The SDKs look at the code in the body.

@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"time"
 
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 	"github.com/agentbox-cli/agentbox/internal/program/providers"
 )
+
+const checkInterval = 5 * time.Minute
 
 // Pool keeps one connection to each sandbox in use, for as long as it lasts. Callers do not close what it returns.
 type Pool struct {
@@ -36,7 +39,7 @@ func NewPool(board *providers.Switchboard) *Pool {
 func (p *Pool) For(choice providers.Choice) *Pool { return &Pool{p.board, choice, p.connections} }
 
 // Providers lists those that a request can choose.
-func (p *Pool) Providers() ([]providers.Entry, error) { return p.board.All() }
+func (p *Pool) Providers(ctx context.Context) ([]providers.Entry, error) { return p.board.All(ctx) }
 
 // Shown is the id that leads back to a sandbox in a request that chooses no provider.
 func (p *Pool) Shown(record provider.Record) string {
@@ -113,12 +116,29 @@ func (c *connections) keep(at place, box provider.Sandbox) provider.Sandbox {
 }
 
 func (c *connections) forgetAtEnd(at place, box provider.Sandbox) {
-	<-box.Done()
+	awaitEnd(box)
 	_ = box.Close()
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if !isLive(c.boxes[at]) {
 		delete(c.boxes, at)
+	}
+}
+
+// awaitEnd also asks now and then, since a remote service does not tell of a sandbox's timeout.
+func awaitEnd(box provider.Sandbox) {
+	for {
+		select {
+		case <-box.Done():
+			return
+		case <-time.After(checkInterval):
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), checkInterval)
+		record, err := box.Record(ctx)
+		cancel()
+		if record.Status == provider.Stopped || provider.Is(err, provider.CodeNoSandbox) {
+			return
+		}
 	}
 }
 

@@ -140,10 +140,12 @@ func signalProcess(c call, pid int) error {
 	if err != nil {
 		return err
 	}
-	return c.box.Signal(c.Context(), pid, sig)
+	return operate.Signal(c.Context(), c.box, pid, sig)
 }
 
-func killProcess(c call, pid int) error { return c.box.Signal(c.Context(), pid, syscall.SIGKILL) }
+func killProcess(c call, pid int) error {
+	return operate.Signal(c.Context(), c.box, pid, syscall.SIGKILL)
+}
 
 func feedProcess(c call, pid int) error {
 	var in struct {

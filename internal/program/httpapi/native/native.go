@@ -3,7 +3,6 @@ package native
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -143,52 +142,45 @@ func (a *api) health(call) (any, error) {
 }
 
 func listProviders(c call) (any, error) {
-	entries, err := c.pool.Providers()
+	entries, err := c.pool.Providers(c.Context())
 	return object{"providers": entries}, err
 }
 
 // explain gives the status and the body of an error.
 func explain(err error) (int, object) {
 	failure := provider.Classify(err)
-	status, kind := http.StatusInternalServerError, "SandboxError"
-	switch failure.Code {
-	case provider.CodeAuth, provider.CodeAuthOther, provider.CodeExpired, provider.CodeCredentials:
-		status, kind = http.StatusUnauthorized, "AuthenticationError"
-	case provider.CodeConfig, provider.CodeMismatch:
-		status, kind = http.StatusBadRequest, "InvalidArgumentError"
-	case provider.CodeCreate:
-		status, kind = http.StatusBadRequest, "SandboxCreationError"
-	case provider.CodeFile:
-		status, kind = http.StatusBadRequest, "FileOperationError"
-	case provider.CodeNoSandbox:
-		status, kind = http.StatusNotFound, "SandboxNotFoundError"
-	case provider.CodeNoTemplate:
-		status, kind = http.StatusNotFound, "TemplateNotFoundError"
-	case provider.CodeNoFile:
-		status, kind = http.StatusNotFound, "FileNotFoundError"
-	case provider.CodeNoProvider:
-		status, kind = http.StatusNotFound, "ProviderNotFoundError"
-	case provider.CodeMissing:
-		status, kind = http.StatusNotFound, "NotFoundError"
-	case provider.CodeConflict:
-		status, kind = http.StatusConflict, "ConflictError"
-	case provider.CodeUnsupported:
-		status, kind = http.StatusNotImplemented, "UnsupportedError"
-	case provider.CodeQuota:
-		status, kind = http.StatusTooManyRequests, "QuotaExceededError"
-	case provider.CodePermission:
-		kind = "PermissionDeniedError"
-	case provider.CodeTimeout:
-		kind = "CommandTimeoutError"
+	status := exchange.Status(err)
+	switch { // where this protocol has a status of its own
+	case failure.Code == provider.CodeCreate:
+		status = http.StatusBadRequest
+	case status == http.StatusForbidden, status == http.StatusGatewayTimeout:
+		status = http.StatusInternalServerError
 	}
-	if errors.Is(err, exchange.ErrTooLarge) {
-		status = http.StatusRequestEntityTooLarge
+	suggestion := cmp.Or(failure.Suggestion, "check the request")
+	return status, object{"error": object{"type": typeOf(failure.Code), "code": failure.Code, "message": failure.Message, "suggestion": suggestion}}
+}
+
+// typeOf names the exception that a client raises.
+func typeOf(code provider.Code) string {
+	if code.Class() == provider.ClassAuth {
+		return "AuthenticationError"
 	}
-	suggestion := failure.Suggestion
-	if failure.Code == provider.CodeUnknown { // its usual advice names a flag
-		_, suggestion, _ = strings.Cut(err.Error(), "; ")
-	}
-	return status, object{"error": object{"type": kind, "code": failure.Code, "message": failure.Message, "suggestion": cmp.Or(suggestion, "check the request")}}
+	return cmp.Or(map[provider.Code]string{
+		provider.CodeConfig:      "InvalidArgumentError",
+		provider.CodeMismatch:    "InvalidArgumentError",
+		provider.CodeCreate:      "SandboxCreationError",
+		provider.CodeFile:        "FileOperationError",
+		provider.CodeNoSandbox:   "SandboxNotFoundError",
+		provider.CodeNoTemplate:  "TemplateNotFoundError",
+		provider.CodeNoFile:      "FileNotFoundError",
+		provider.CodeNoProvider:  "ProviderNotFoundError",
+		provider.CodeMissing:     "NotFoundError",
+		provider.CodeConflict:    "ConflictError",
+		provider.CodeUnsupported: "UnsupportedError",
+		provider.CodeQuota:       "QuotaExceededError",
+		provider.CodePermission:  "PermissionDeniedError",
+		provider.CodeTimeout:     "CommandTimeoutError",
+	}[code], "SandboxError")
 }
 
 // Fail sends an error in this API's form.

@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/agentbox-cli/agentbox/internal/program/operate"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
@@ -119,14 +120,7 @@ func signalCall(sig syscall.Signal) (method string, in params) {
 	if sig == syscall.SIGKILL {
 		return "process.kill", params{}
 	}
-	// Sandboxes run Linux, where these have other numbers than on macOS.
-	number, differs := map[syscall.Signal]int{
-		syscall.SIGBUS: 7, syscall.SIGUSR1: 10, syscall.SIGUSR2: 12, syscall.SIGCHLD: 17, syscall.SIGCONT: 18, syscall.SIGSTOP: 19, syscall.SIGTSTP: 20,
-	}[sig]
-	if !differs {
-		number = int(sig)
-	}
-	return "process.signal", params{"signal": number}
+	return "process.signal", params{"signal": operate.LinuxNumber(sig)}
 }
 
 // signal gives the command up if a signal that should end it cannot be delivered, so that Ctrl-C always works.

@@ -6,14 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
-
-// firstProvider made the sandboxes of the versions that had no other.
-const firstProvider = "docker"
 
 // Maker is the provider that made a sandbox, and the options that its supervisors need. None of them is a secret.
 type Maker struct {
@@ -42,14 +38,5 @@ func MakerOf(st state.Dir, id string) (maker Maker, found bool) {
 		return maker, true
 	}
 	_, err = os.Stat(Folder(st, id))
-	return Maker{Provider: firstProvider}, !errors.Is(err, fs.ErrNotExist)
-}
-
-// Unprefixed turns PROVIDER:ID into ID if that provider made the sandbox, and returns any other name as it is.
-func Unprefixed(st state.Dir, name string) string {
-	prefix, id, _ := strings.Cut(name, ":")
-	if maker, found := MakerOf(st, id); found && maker.Provider == prefix {
-		return id
-	}
-	return name
+	return Maker{Provider: provider.Default}, !errors.Is(err, fs.ErrNotExist) // the versions with no other provider stored none
 }

@@ -69,7 +69,7 @@ func RecordOf(info wire.Info) provider.Record {
 
 // ProjectsHave reports whether a feature of programs' sandboxes is one of a project's too.
 func ProjectsHave(feature provider.Feature) bool {
-	return !slices.Contains([]provider.Feature{provider.FeatureTimeout, provider.FeaturePause}, feature)
+	return !slices.Contains([]provider.Feature{provider.FeatureTimeout, provider.FeaturePause, provider.FeatureTemplates, provider.FeatureTemplateBuild}, feature)
 }
 
 // Start implements provider.Processes.
