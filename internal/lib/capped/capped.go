@@ -7,9 +7,12 @@ import "errors"
 type Head struct {
 	Limit int
 	Data  []byte
+	// Cut means that there was more.
+	Cut bool
 }
 
 func (h *Head) Write(data []byte) (int, error) {
+	h.Cut = h.Cut || len(h.Data)+len(data) > h.Limit
 	h.Data = append(h.Data, data[:min(len(data), h.Limit-len(h.Data))]...)
 	return len(data), nil
 }

@@ -26,6 +26,7 @@ func TestWhatIsKeptDoesNotDependOnHowOutputIsCut(t *testing.T) {
 		}
 		all := string(slices.Concat(writes...))
 		assert.Equal(t, all[:min(len(all), limit)], string(head.Data))
+		assert.Equal(t, len(all) > limit, head.Cut)
 		assert.Equal(t, all[max(0, len(all)-limit):], string(tail.Data))
 		if len(all) > limit {
 			assert.ErrorIs(t, failure, capped.ErrTooMuch)

@@ -3,7 +3,6 @@ package background
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
@@ -15,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/google/renameio/v2"
+	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 )
 
 const host = "127.0.0.1"
@@ -59,11 +58,7 @@ func (s Server) Serve(ctx context.Context, options Options) error {
 	}
 
 	record := Record{Host: host, Port: listener.Addr().(*net.TCPAddr).Port, Token: cmp.Or(options.Token, NewToken()), PID: os.Getpid(), Provider: options.Provider}
-	raw, err := json.Marshal(record)
-	if err != nil {
-		return err
-	}
-	if err := renameio.WriteFile(s.RecordFile(), append(raw, '\n'), 0o600, renameio.WithStaticPermissions(0o600)); err != nil {
+	if err := statefile.WriteJSON(s.RecordFile(), record); err != nil {
 		return err
 	}
 	defer os.Remove(s.RecordFile())

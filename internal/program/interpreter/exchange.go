@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/capped"
 	"github.com/agentbox-cli/agentbox/internal/program/operate"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 	"github.com/agentbox-cli/agentbox/internal/wire"
@@ -110,7 +111,7 @@ type sections struct {
 	mark    []byte
 	onMark  func()
 	current int
-	parts   [later + 1]operate.Head
+	parts   [later + 1]capped.Head
 	// pending may be the start of a mark.
 	pending []byte
 }

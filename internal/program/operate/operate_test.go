@@ -3,28 +3,14 @@ package operate
 import (
 	"math"
 	"os/exec"
+	"strconv"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"pgregory.net/rapid"
 )
-
-func TestHeadKeepsTheStartAndSaysIfThereWasMore(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		kept, all := &Head{Limit: rapid.IntRange(1, 40).Draw(t, "limit")}, ""
-		for _, part := range rapid.SliceOf(rapid.String()).Draw(t, "parts") {
-			n, err := kept.Write([]byte(part))
-			require.NoError(t, err)
-			require.Equal(t, len(part), n)
-			all += part
-		}
-		assert.Equal(t, all[:min(len(all), kept.Limit)], string(kept.Data))
-		assert.Equal(t, len(all) > kept.Limit, kept.Cut)
-	})
-}
 
 func TestSeconds(t *testing.T) {
 	timeout, err := Seconds(1.5)
@@ -52,5 +38,13 @@ func TestParseSignal(t *testing.T) {
 	for _, text := range []string{"", "0", "-9", "99", "NOTHING"} {
 		_, err := ParseSignal(text)
 		assert.Error(t, err, text)
+	}
+}
+
+func TestLinuxNumberUndoesParseSignal(t *testing.T) {
+	for _, number := range []int{1, 7, 10, 12, 15, 17, 19, 23, 28} {
+		sig, err := ParseSignal(strconv.Itoa(number))
+		require.NoError(t, err)
+		assert.Equal(t, number, LinuxNumber(sig))
 	}
 }

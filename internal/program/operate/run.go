@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/capped"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
@@ -71,25 +72,12 @@ func Run(ctx context.Context, box provider.Processes, request wire.Exec, stdin i
 			}
 		}()
 	}
-	stdout, stderr := &Head{Limit: MaxOutput}, &Head{Limit: MaxOutput}
+	stdout, stderr := &capped.Head{Limit: MaxOutput}, &capped.Head{Limit: MaxOutput}
 	exit, err := process.Wait(provider.Output{Stdout: stdout, Stderr: stderr})
 	if cause := context.Cause(ctx); err != nil || errors.Is(cause, errors.ErrUnsupported) {
 		err = cmp.Or(cause, err)
 	}
 	return Result{Stdout: stdout.Data, Stderr: stderr.Data, Cut: stdout.Cut || stderr.Cut, Exit: exit, Elapsed: time.Since(began)}, err
-}
-
-// Head keeps the start of what is written to it.
-type Head struct {
-	Data  []byte
-	Limit int
-	Cut   bool
-}
-
-func (h *Head) Write(data []byte) (int, error) {
-	kept := min(len(data), h.Limit-len(h.Data))
-	h.Data, h.Cut = append(h.Data, data[:kept]...), h.Cut || kept < len(data)
-	return len(data), nil
 }
 
 // Background starts a command that goes on without its caller, and returns its pid.

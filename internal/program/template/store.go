@@ -9,8 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/renameio/v2"
-
+	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
@@ -93,13 +92,7 @@ func (s Store) List() ([]Built, error) {
 }
 
 // Put adds or replaces a template.
-func (s Store) Put(built Built) error {
-	data, err := json.Marshal(built)
-	if err := errors.Join(err, os.MkdirAll(s.State.Path(storeFolder), 0o700)); err != nil {
-		return err
-	}
-	return renameio.WriteFile(s.path(built.Name), data, 0o600)
-}
+func (s Store) Put(built Built) error { return statefile.WriteJSON(s.path(built.Name), built) }
 
 // Remove forgets a template.
 func (s Store) Remove(built Built) error { return os.Remove(s.path(built.Name)) }

@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/capped"
 	"github.com/agentbox-cli/agentbox/internal/program/e2bwire"
-	"github.com/agentbox-cli/agentbox/internal/program/operate"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
@@ -80,7 +80,7 @@ func (c *Client) script(ctx context.Context, user string, timeout time.Duration,
 		return err
 	}
 	defer context.AfterFunc(ctx, p.HangUp)()
-	output := &operate.Head{Limit: provider.MaxQuote}
+	output := &capped.Head{Limit: provider.MaxQuote}
 	exit, err := p.Wait(provider.Output{Stdout: output, Stderr: output})
 	if err == nil && exit.Status != 0 {
 		return &scriptError{status: exit.Status, stderr: provider.Secrets{}.Quote(string(output.Data))}

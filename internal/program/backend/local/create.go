@@ -56,11 +56,11 @@ func (p *Provider) newSupervisor(id string) (*supervised.Sandbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	unlock, err := p.lock()
+	lock, err := p.lock()
 	if err != nil {
 		return nil, err
 	}
-	defer unlock()
+	defer lock.Close()
 	if err := os.Mkdir(supervised.Folder(p.State, id), 0o700); err != nil {
 		return nil, err
 	}

@@ -4,14 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
 
-	"github.com/gofrs/flock"
-
+	"github.com/agentbox-cli/agentbox/internal/lib/statefile"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 	"github.com/agentbox-cli/agentbox/internal/program/provider/supervised"
 	"github.com/agentbox-cli/agentbox/internal/sandbox/daemon"
@@ -122,11 +122,11 @@ func (p *Provider) revive(id string) (*supervised.Sandbox, error) {
 	if _, err := os.Stat(supervised.Folder(p.State, id)); !supervised.IsID(id) || err != nil {
 		return nil, provider.NoSandbox(id)
 	}
-	unlock, err := p.lock()
+	lock, err := p.lock()
 	if err != nil {
 		return nil, err
 	}
-	defer unlock()
+	defer lock.Close()
 	if box, err := supervised.Dial(p.State, id); box != nil || err != nil {
 		return box, err
 	}
@@ -139,15 +139,12 @@ func (p *Provider) revive(id string) (*supervised.Sandbox, error) {
 }
 
 // lock is held from finding no supervisor until a new one's socket exists.
-func (p *Provider) lock() (unlock func(), err error) {
-	lock := flock.New(filepath.Join(p.State.Sandboxes(), "start.lock"))
-	if err = os.MkdirAll(p.State.Sandboxes(), 0o700); err == nil {
-		err = lock.Lock()
-	}
+func (p *Provider) lock() (io.Closer, error) {
+	lock, err := statefile.Lock(filepath.Join(p.State.Sandboxes(), "start.lock"))
 	if err != nil {
 		return nil, fmt.Errorf("cannot use %s: %w; check that you own it", p.State.Sandboxes(), err)
 	}
-	return func() { _ = lock.Close() }, nil
+	return lock, nil
 }
 
 func (p *Provider) startSupervisor(id string, task Task) (*supervised.Sandbox, error) {

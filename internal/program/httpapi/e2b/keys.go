@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/agentbox-cli/agentbox/internal/program/background"
 	"github.com/agentbox-cli/agentbox/internal/program/e2bwire"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 )
@@ -35,14 +36,12 @@ func (k Keys) accessToken(id string) string { return k.derive("sandbox " + id) }
 // trafficToken is all that the SDKs send on the routes for code contexts.
 func (k Keys) trafficToken(id string) string { return k.derive("traffic " + id) }
 
-func same(given, wanted string) bool { return hmac.Equal([]byte(given), []byte(wanted)) }
-
 func refused(message, suggestion string) error {
 	return &provider.Error{Code: provider.CodeAuth, Message: message, Suggestion: suggestion}
 }
 
 func (k Keys) checkAPIKey(r *http.Request) error {
-	if !same(r.Header.Get(e2bwire.HeaderAPIKey), k.APIKey()) {
+	if !background.SameToken(r.Header.Get(e2bwire.HeaderAPIKey), k.APIKey()) {
 		return refused("the API key is missing or wrong", "use the one that `agentbox engine env` prints")
 	}
 	return nil
@@ -52,8 +51,8 @@ func (k Keys) checkAPIKey(r *http.Request) error {
 func (k Keys) sandboxOf(r *http.Request) (string, error) {
 	id := r.Header.Get(e2bwire.HeaderSandboxID)
 	switch {
-	case same(r.Header.Get(e2bwire.HeaderAccessToken), k.accessToken(id)),
-		strings.HasPrefix(r.URL.Path, "/contexts") && same(r.Header.Get("E2b-Traffic-Access-Token"), k.trafficToken(id)):
+	case background.SameToken(r.Header.Get(e2bwire.HeaderAccessToken), k.accessToken(id)),
+		strings.HasPrefix(r.URL.Path, "/contexts") && background.SameToken(r.Header.Get("E2b-Traffic-Access-Token"), k.trafficToken(id)):
 		return id, nil
 	case r.URL.Path == "/files" && r.URL.Query().Has("signature"):
 		return k.signer(r)
@@ -78,7 +77,7 @@ func (k Keys) signer(r *http.Request) (string, error) {
 			parts = append(parts, expiry)
 		}
 		sum := sha256.Sum256([]byte(strings.Join(parts, ":")))
-		if same(query.Get("signature"), "v1_"+base64.RawStdEncoding.EncodeToString(sum[:])) {
+		if background.SameToken(query.Get("signature"), "v1_"+base64.RawStdEncoding.EncodeToString(sum[:])) {
 			return id, nil
 		}
 	}
