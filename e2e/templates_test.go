@@ -98,6 +98,7 @@ func TestTemplateOnBaseHasItsToolsAndWaitsOnlySoLong(t *testing.T) {
 	t.Parallel()
 	p := withTemplates(t, harness.New(t).Init(harness.AllPresets))
 	p.Write("template.yaml", "name: more\nbase: base\nready_timeout: 1\nready_cmd: false\n")
+	assertProgramError(t, p.Agentbox("template", "build", "--timeout", "0.000001", "--json"), 5, "E7011")
 	p.Agentbox("template", "build").OK()
 
 	late := p.Agentbox("sandbox", "create", "-T", "more")

@@ -3,6 +3,7 @@ package programcmd
 import (
 	"fmt"
 	"os"
+	"time"
 
 	"github.com/docker/go-units"
 	"github.com/spf13/cobra"
@@ -51,6 +52,14 @@ func listing[T any](a *app, items []T, header []string, row func(T) []string) er
 		rows[i] = row(item)
 	}
 	return a.Table(header, rows)
+}
+
+// timeText is empty for a time that a provider does not tell.
+func timeText(moment time.Time) string {
+	if moment.IsZero() {
+		return ""
+	}
+	return moment.Local().Format(time.DateTime)
 }
 
 func bytesText[T int64 | uint64](bytes T) string { return units.BytesSize(float64(bytes)) }

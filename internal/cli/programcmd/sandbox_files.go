@@ -28,7 +28,7 @@ type shownFile struct {
 	Permissions string    `json:"permissions"`
 	Owner       string    `json:"owner"`
 	Group       string    `json:"group"`
-	Modified    time.Time `json:"modified_at"`
+	Modified    time.Time `json:"modified_at,omitzero"`
 	LinkTarget  string    `json:"symlink_target,omitempty"`
 }
 
@@ -77,7 +77,7 @@ func (a *app) listFiles(entries []wire.Entry, err error) error {
 		return a.result(files, paths...)
 	}
 	return listing(a, files, []string{"TYPE", "MODE", "OWNER", "SIZE", "MODIFIED", "PATH"}, func(f shownFile) []string {
-		return []string{f.Type, f.Permissions, f.Owner, fmt.Sprint(f.Size), f.Modified.Local().Format(time.DateTime), f.Path}
+		return []string{f.Type, f.Permissions, f.Owner, fmt.Sprint(f.Size), timeText(f.Modified), f.Path}
 	})
 }
 
@@ -111,7 +111,7 @@ func (a *app) filesStatCommand() *cobra.Command {
 		}
 		f := showFile(entry)
 		return a.details(f, "Path", f.Path, "Type", f.Type, "Target", f.LinkTarget, "Size", f.Size, "Mode", f.Permissions,
-			"Owner", f.Owner+":"+f.Group, "Modified", f.Modified.Local().Format(time.DateTime))
+			"Owner", strings.Trim(f.Owner+":"+f.Group, ":"), "Modified", timeText(f.Modified))
 	})
 }
 

@@ -156,7 +156,7 @@ func (a *app) infoCommand() *cobra.Command {
 		}
 		shown := a.shown(record, isProject(box))
 		return a.details(shown, "ID", record.ID, "Provider", shown.Provider, "Template", record.Template, "Status", record.Status,
-			"Started", record.Started.Local().Format(time.DateTime), "Ends in", timeLeft(record), "CPUs", cpus, "Memory", memory,
+			"Started", timeText(record.Started), "Ends in", timeLeft(record), "CPUs", cpus, "Memory", memory,
 			"Metadata", strings.Join(metadata, " "))
 	})
 }

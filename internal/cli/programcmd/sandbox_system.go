@@ -40,7 +40,11 @@ func (a *app) showSystem(ctx context.Context, box provider.Sandbox) error {
 	if err != nil {
 		return err
 	}
-	return a.details(s, "OS", s.OS, "Kernel", s.Kernel, "Arch", s.Arch, "Hostname", s.Hostname, "CPUs", s.CPUs, "Memory", bytesText(s.Memory),
+	var memory string
+	if s.Memory > 0 {
+		memory = bytesText(s.Memory)
+	}
+	return a.details(s, "OS", s.OS, "Kernel", s.Kernel, "Arch", s.Arch, "Hostname", s.Hostname, "CPUs", s.CPUs, "Memory", memory,
 		"User", s.User, "Folder", s.WorkDir)
 }
 

@@ -20,7 +20,7 @@ const (
 	Path = "/mcp"
 
 	maxMessage   = 8 << 20
-	instructions = "These tools work in throwaway Linux sandboxes, which hold none of the user's files and reach only allowed hosts, such as package registries. " +
+	instructions = "These tools work in throwaway Linux sandboxes, which hold none of the user's files and may be limited to allowed hosts, such as package registries. " +
 		"Leave sandbox_id out to use the default sandbox, which starts on first need."
 )
 
@@ -47,7 +47,11 @@ type Server struct {
 func New(ctx context.Context, p Sandboxes, defaults provider.CreateRequest) *Server {
 	s := &Server{provider: p, defaults: defaults, clients: map[*mcp.ServerSession]*client{}}
 	s.life, s.end = context.WithCancel(ctx)
-	s.mcp = mcp.NewServer(&mcp.Implementation{Name: "agentbox", Version: version.Release()}, &mcp.ServerOptions{Instructions: instructions})
+	s.mcp = mcp.NewServer(&mcp.Implementation{Name: "agentbox", Version: version.Release()}, &mcp.ServerOptions{
+		Instructions: instructions,
+		// The SDK's default also claims logging, and a list of tools that changes.
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+	})
 	s.addTools()
 	return s
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 	"github.com/agentbox-cli/agentbox/internal/program/provider/supervised"
@@ -87,6 +88,8 @@ func (o *Opened) Connect(ctx context.Context, id string) (provider.Sandbox, erro
 	if provider.Is(err, provider.CodeNoSandbox) {
 		if maker, found := supervised.MakerOf(o.state, id); found && maker.Provider != o.ID {
 			err = provider.NoSandbox(id).Instead(fmt.Sprintf("provider %s has one: name it %[1]s:%s", maker.Provider, id))
+		} else if prefix, _, found := strings.Cut(id, ":"); found {
+			err = provider.NoSandbox(id).Instead(fmt.Sprintf("if %q is meant as a provider, see `agentbox provider list`", prefix))
 		}
 	}
 	return o.limit(box, err)
