@@ -138,7 +138,10 @@ func (p providerApp) askOptions(ctx context.Context, definition provider.Definit
 }
 
 func (p providerApp) askOption(ctx context.Context, option providers.Option) (string, error) {
-	label := ui.OneLine(fmt.Sprintf("%s [%s]", option.Key, option.Value))
+	label := option.Key
+	if option.Value != "" {
+		label = ui.OneLine(fmt.Sprintf("%s [%s]", option.Key, option.Value))
+	}
 	if option.Secret {
 		return p.askSecret(ctx, label)
 	}

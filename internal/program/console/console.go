@@ -72,7 +72,7 @@ func (f Flags) Report(streams ui.Streams, err error) int {
 		err = provider.WithCode(provider.CodeConfig, err)
 	}
 	coded := new(*provider.Classify(err))
-	if coded.Suggestion == "" && !f.Verbose {
+	if coded.Suggestion == "" {
 		coded.Suggestion = "run it again with --verbose to see more"
 	}
 	if f.JSON {

@@ -11,7 +11,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
-func TestEveryErrorGetsACodeASuggestionAndAStatus(t *testing.T) {
+func TestEveryErrorGetsACodeAndAStatus(t *testing.T) {
 	for _, c := range []struct {
 		err    error
 		code   Code
@@ -27,7 +27,7 @@ func TestEveryErrorGetsACodeASuggestionAndAStatus(t *testing.T) {
 	} {
 		coded := Classify(c.err)
 		assert.Equal(t, []any{c.code, c.status}, []any{coded.Code, coded.Code.ExitStatus()}, c.err)
-		assert.NotEmpty(t, coded.Suggestion, c.err)
+		assert.NotContains(t, coded.Suggestion, "--", "a flag means nothing to a client of MCP or HTTP")
 	}
 	assert.Equal(t, "start it", Classify(errors.New("it is down; start it")).Suggestion)
 }

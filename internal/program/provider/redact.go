@@ -56,6 +56,9 @@ func (s Secrets) BlankError(err error) error {
 	}
 	coded := *Classify(err)
 	coded.Message, coded.Suggestion = s.Blank(coded.Message), s.Blank(coded.Suggestion)
+	if whole := coded.Message + "; " + coded.Suggestion; s.Blank(whole) != whole { // Classify has cut a secret in two
+		coded.Message, coded.Suggestion, _ = strings.Cut(s.Blank(whole), "; ")
+	}
 	coded.Cause = withheld{err}
 	return &coded
 }

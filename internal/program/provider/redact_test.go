@@ -30,3 +30,8 @@ func FuzzNoErrorOrCauseShowsASecret(f *testing.F) {
 	})
 	assert.Same(t, io.EOF, Secrets{"hunter22"}.BlankError(io.EOF))
 }
+
+func TestASecretThatLooksLikeANextStepIsBlanked(t *testing.T) {
+	err := Secrets{"id=1; key=2"}.BlankError(errors.New("the cookie id=1; key=2 is wrong; log in again"))
+	assert.EqualError(t, err, "the cookie *** is wrong; log in again")
+}
