@@ -58,16 +58,22 @@ func TestLoadOfCommandsThroughTheCLI(t *testing.T) {
 	u.assertNothingLeft()
 }
 
+type commandStream struct {
+	io.ReadCloser
+	pid string
+}
+
 func TestLoadOfCommandsThroughHTTP(t *testing.T) {
 	u, count := newLoadUser(t), size(1000)
 	api := u.startAPI()
 	id := u.remember(api.create())
 	g := u.programGauge(id).watch("engine", api.PID)
-	startAll := func(count int, command func(i int) object) []*http.Response {
-		streams := make([]*http.Response, count)
+	startAll := func(count int, command func(i int) object) []commandStream {
+		streams := make([]commandStream, count)
 		atOnce(t, count, func(i int) {
-			streams[i] = api.send("POST", "/"+id+"/commands/stream", command(i)) //nolint:bodyclose // each caller does
-			require.Equal(t, http.StatusOK, streams[i].StatusCode)
+			response := api.send("POST", "/"+id+"/commands/stream", command(i)) //nolint:bodyclose // each caller does
+			require.Equal(t, http.StatusOK, response.StatusCode)
+			streams[i] = commandStream{response.Body, response.Header.Get("X-Process-Id")}
 		})
 		return streams
 	}
@@ -81,9 +87,9 @@ func TestLoadOfCommandsThroughHTTP(t *testing.T) {
 		streams := startAll(count, func(i int) object { return object{"cmd": "sh", "args": waitingScript(i), "timeout": 0} })
 		g.read(fmt.Sprint("with ", count, " running"))
 		atOnce(t, count, func(i int) {
-			defer streams[i].Body.Close()
-			api.call("POST", "/"+id+"/processes/"+streams[i].Header.Get("X-Process-Id")+"/stdin", object{"data": fmt.Sprintln("input", i)})
-			events, err := io.ReadAll(streams[i].Body)
+			defer streams[i].Close()
+			api.call("POST", "/"+id+"/processes/"+streams[i].pid+"/stdin", object{"data": fmt.Sprintln("input", i)})
+			events, err := io.ReadAll(streams[i])
 			require.NoError(t, err)
 			for _, part := range []string{fmt.Sprintf(`input %d of %[1]d\n"`, i), fmt.Sprintf(`"error of %d\n"`, i), fmt.Sprintf(`"exit_code":%d,`, i%100)} {
 				assert.Contains(t, string(events), part)
@@ -92,7 +98,7 @@ func TestLoadOfCommandsThroughHTTP(t *testing.T) {
 	})
 	g.assertFlat("clients that leave", count, func(count int) {
 		for _, stream := range startAll(count, func(int) object { return object{"cmd": "trap '' HUP; sleep 3600; :", "timeout": 0} }) {
-			_ = stream.Body.Close()
+			_ = stream.Close()
 		}
 		awaitNoSleeper()
 	})

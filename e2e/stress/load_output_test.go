@@ -61,7 +61,9 @@ func logEchoes(t *testing.T, when string, echoes []time.Duration) {
 	t.Helper()
 	require.NotEmpty(t, echoes)
 	slices.Sort(echoes)
-	at := func(percent int) time.Duration { return echoes[(len(echoes)-1)*percent/100].Round(10 * time.Microsecond) }
+	at := func(percent int) time.Duration {
+		return echoes[(len(echoes)-1)*percent/100].Round(10 * time.Microsecond)
+	}
 	t.Logf("echo %s: median %v, 99th percentile %v, worst %v of %d keys", when, at(50), at(99), at(100), len(echoes))
 }
 
