@@ -13,7 +13,7 @@ WITH_ENGINE := scripts/engine.sh exec
 build-guest = CGO_ENABLED=0 GOOS=linux GOARCH=$(1) go build -ldflags '-s -w' -o internal/guestbin/prebuilt/agentbox-guest-$(1) ./cmd/agentbox-guest
 MAKEFLAGS += --no-print-directory
 
-.PHONY: build guests install run test fuzz race test-engines test-cluster stress lint bench deps engine engine-stop help
+.PHONY: build guests install run test fuzz race test-engines test-cluster stress lint bench picture deps engine engine-stop help
 
 build: guests ## Build dist/agentbox
 	go build -tags $(TAGS) -ldflags '-s -w' -o dist/agentbox ./cmd/agentbox
@@ -75,6 +75,10 @@ $(MACOS_MOD): go.mod go.sum
 bench: ## Compare with Docker's own commands; ARGS=-h lists the options
 	@$(MAKE) -j2 build engine
 	@$(WITH_ENGINE) go run ./bench $(ARGS)
+
+picture: ## Draw the README's picture from a real session
+	@$(MAKE) -j2 build deps
+	$(WITH_ENGINE) go test -tags $(TAGS) -vet=off -count 1 ./e2e -run TestManualPicture -picture
 
 deps: ## Install what the tests need, and see that an engine runs
 	@scripts/deps.sh

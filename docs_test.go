@@ -93,6 +93,24 @@ func TestCommandsInSentencesAndTablesParse(t *testing.T) {
 	}
 }
 
+// This covers the blocks that TestManual leaves to other tests.
+func TestCommandsInBlocksParse(t *testing.T) {
+	for _, page := range pages(t) {
+		script := ""
+		for _, command := range page.Commands() {
+			script += command.Text + "\n"
+		}
+		calls, err := manual.Calls(script)
+		require.NoError(t, err, page.Path)
+		for _, args := range calls {
+			if !strings.Contains(script, "shortcuts."+args[0]+" ") {
+				_, err := parseWhole(args)
+				assert.NoError(t, err, "%s: %q", page.Path, args)
+			}
+		}
+	}
+}
+
 func TestEveryCommandHasAnExampleOfItselfThatParses(t *testing.T) {
 	for queue := []*cobra.Command{commandTree()}; len(queue) > 0; queue = queue[1:] {
 		described := queue[0]
@@ -104,10 +122,7 @@ func TestEveryCommandHasAnExampleOfItselfThatParses(t *testing.T) {
 		require.NoError(t, err, described.Example)
 		shown := false
 		for _, args := range calls {
-			cmd, err := parse(args)
-			if err == nil {
-				err = cmd.ValidateArgs(cmd.Flags().Args())
-			}
+			cmd, err := parseWhole(args)
 			assert.NoError(t, err, "%s: %q", described.CommandPath(), args)
 			shown = shown || strings.HasPrefix(cmd.CommandPath(), described.CommandPath())
 		}
@@ -141,6 +156,15 @@ func parse(args []string) (*cobra.Command, error) {
 		}
 		return cmd.Flags().Set(flag.Name, value)
 	})
+}
+
+// parseWhole also checks the arguments, and that no required flag is missing.
+func parseWhole(args []string) (*cobra.Command, error) {
+	cmd, err := parse(args)
+	if err == nil {
+		err = cmd.ValidateArgs(cmd.Flags().Args())
+	}
+	return cmd, err
 }
 
 // valueFor returns a value if the call ends in a flag that needs one.

@@ -103,7 +103,7 @@ func (p *Process) expect(text string, limit time.Duration) string {
 	p.t.Helper()
 	for deadline := time.Now().Add(limit); ; time.Sleep(5 * time.Millisecond) {
 		more := p.Running() && time.Now().Before(deadline)
-		if before, _, found := strings.Cut(p.Stdout()[p.seen:], text); found {
+		if before, _, found := strings.Cut(p.Unread(), text); found {
 			p.seen += len(before) + len(text)
 			return before
 		}
@@ -112,6 +112,9 @@ func (p *Process) expect(text string, limit time.Duration) string {
 		}
 	}
 }
+
+// Unread is what has come on stdout since the previous match of Expect.
+func (p *Process) Unread() string { return p.Stdout()[p.seen:] }
 
 // Stdout is all that the process has written there so far.
 func (p *Process) Stdout() string { return p.stdout.String() }

@@ -98,6 +98,14 @@ func parse(path, text string) (Page, error) {
 	return page, nil
 }
 
+// Commands lists those of all the page's blocks.
+func (p Page) Commands() (commands []Command) {
+	for _, block := range p.Blocks {
+		commands = append(commands, block.Commands...)
+	}
+	return commands
+}
+
 // Headings lists the page's headings, of every level.
 func (p Page) Headings() (titles []string) {
 	for _, match := range heading.FindAllStringSubmatch(p.Prose, -1) {
