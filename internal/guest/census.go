@@ -3,8 +3,10 @@
 package guest
 
 import (
+	"bytes"
 	"os"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 )
@@ -65,4 +67,22 @@ func takeCensus() census {
 	}
 	lastCensus.census = c
 	return c
+}
+
+// Positions in the result of statFields.
+const (
+	statParent     = 1
+	statGroup      = 2
+	statSession    = 3
+	statFrontGroup = 5
+	statStartTime  = 19
+)
+
+// statFields reads what follows a process's name, which may hold anything. It is nil if the process is gone.
+func statFields(pid int) []string {
+	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	if fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:])); len(fields) > statStartTime {
+		return fields
+	}
+	return nil
 }

@@ -7,11 +7,9 @@ package guest
 
 import (
 	"errors"
-	"fmt"
 	"net"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -26,32 +24,6 @@ const (
 	// spareThreads covers maxCores plus the system calls that can block at once.
 	spareThreads = 20
 )
-
-// modes are the other jobs of the guest's binary, by their first argument.
-var modes = map[string]func(args []string) error{jobMode: runJob, wire.LastingMode: serveLasting, wire.BridgeMode: bridge}
-
-// Main picks a job from the name and arguments that the binary was started with.
-func Main(args []string) int {
-	var err error
-	switch name := filepath.Base(args[0]); {
-	case name == openerName:
-		err = openURL(args[1:])
-	case name != filepath.Base(wire.GuestPath):
-		err = launch(name, args[1:])
-	case len(args) > 1 && modes[args[1]] != nil:
-		err = modes[args[1]](args[2:])
-	default:
-		err = serve()
-	}
-	if err == nil {
-		return 0
-	}
-	fmt.Fprintln(os.Stderr, "agentbox:", err)
-	if remote := (&wire.RemoteError{}); errors.As(err, &remote) && remote.Status != 0 {
-		return remote.Status
-	}
-	return 1
-}
 
 type guest struct {
 	link      atomic.Pointer[wire.Link]

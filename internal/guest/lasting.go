@@ -64,16 +64,11 @@ func (g *guest) answerStdio() {
 
 // cameFromOutside reports whether the engine started the peer: only then is its parent outside the container.
 func cameFromOutside(conn *net.UnixConn) bool {
-	raw, err := conn.SyscallConn()
-	if err != nil {
+	pid, known := peerPID(conn)
+	if !known {
 		return false
 	}
-	var peer *unix.Ucred
-	_ = raw.Control(func(fd uintptr) { peer, _ = unix.GetsockoptUcred(int(fd), unix.SOL_SOCKET, unix.SO_PEERCRED) })
-	if peer == nil {
-		return false
-	}
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", peer.Pid))
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	return err == nil && strings.Contains(string(status), "\nPPid:\t0\n")
 }
 

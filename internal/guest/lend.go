@@ -8,12 +8,8 @@ import (
 	"net"
 	"os"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
-
-func init() { modes[wire.LendMode] = lend }
 
 // lend runs in a helper container that shares only the sandbox's network namespace.
 func lend(args []string) error {
@@ -78,7 +74,7 @@ func (g *guest) takeLink(c *fileCall) error {
 	}
 	defer socket.Close()
 	// Any process of the sandbox could send a socket, to have root's files. One outside has no pid here.
-	if peer, err := unix.GetsockoptUcred(int(socket.Fd()), unix.SOL_SOCKET, unix.SO_PEERCRED); err != nil || peer.Pid != 0 {
+	if pid, known := peerPID(socket); !known || pid != 0 {
 		return errors.New("that connection does not lead out of the sandbox")
 	}
 	conn, err := net.FileConn(socket)

@@ -154,13 +154,6 @@ func (s *stdio) closeWhenUnused() {
 	s.close()
 }
 
-// control uses a file's descriptor without making it blocking. It does nothing for a closed file.
-func control(file *os.File, use func(fd int)) {
-	if raw, err := file.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) { use(int(fd)) })
-	}
-}
-
 // keepOpen is a terminal's input, whose end must not close its output too.
 type keepOpen struct{ io.Writer }
 

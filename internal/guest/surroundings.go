@@ -13,8 +13,6 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
-func init() { modes[wire.SurroundingsMode] = printSurroundings }
-
 // ownPortFile names the port to which outbound connections are redirected.
 const ownPortFile = "/dev/agentbox-port"
 

@@ -7,11 +7,7 @@ import (
 
 	"github.com/vishvananda/netlink/nl"
 	"golang.org/x/sys/unix"
-
-	"github.com/agentbox-cli/agentbox/internal/wire"
 )
-
-func init() { modes[wire.SealMode] = seal }
 
 // seal runs in a helper container on the engine's own network, never in a sandbox. It turns on
 // the reverse path filter of the services' bridge. As that has no address, the kernel then accepts

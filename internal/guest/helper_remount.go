@@ -16,8 +16,6 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
-func init() { modes[wire.RemountMode] = remount }
-
 // graft is a mount on its way into the sandbox.
 type graft struct {
 	target   string

@@ -12,8 +12,6 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
-func init() { modes[wire.WitnessMode] = witness }
-
 // witness runs in a helper container, never in a sandbox. A mark on the sandbox's own
 // mount of the project reports the writes that go through that mount, and none of the host's.
 func witness(args []string) error {

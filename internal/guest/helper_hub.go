@@ -13,17 +13,10 @@ import (
 	"github.com/vishvananda/netlink"
 	"github.com/vishvananda/netlink/nl"
 	"golang.org/x/sys/unix"
-
-	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
 // bridgeIndex is the same in every hub, since a plug cannot look it up.
 const bridgeIndex = 100
-
-func init() {
-	modes[wire.HubMode] = holding(makeBridge)
-	modes[wire.PlugMode] = holding(plugIn)
-}
 
 // holding is a mode that gives its container an interface with an address, says so, and keeps the namespace alive.
 func holding(makeInterface func(address *netlink.Addr) (netlink.Link, error)) func([]string) error {

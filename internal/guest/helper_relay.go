@@ -12,8 +12,6 @@ import (
 
 const reachTimeout = 30 * time.Second
 
-func init() { modes[wire.RelayMode] = relay }
-
 // relay dials services for the supervisor until the channel ends. It runs no process and listens on no port.
 func relay([]string) error {
 	conn, err := newStdioConn()
