@@ -60,8 +60,8 @@ func (j job) after(settle step) job { j.settle = settle; return j }
 func (j job) times(rounds int) job { j.rounds = rounds; return j }
 
 const (
-	fewRounds = 7
-	// slowRounds is for jobs that take seconds.
+	fewRounds = 5
+	// slowRounds is for jobs that take seconds. They get no untimed round: the median leaves out a slow first run.
 	slowRounds = 3
 )
 
@@ -90,7 +90,7 @@ func (w *workspace) recordJob(j job, took []timings) {
 	}
 }
 
-// timeWays runs each way once a round, in an order that rotates. The first round fills caches, and does not count.
+// timeWays runs each way once a round, in an order that rotates. Round 0 fills caches, and does not count.
 func (w *workspace) timeWays(j job) ([]timings, error) {
 	ways := slices.Concat(j.ours, j.theirs)
 	rounds := min(w.rounds, fewRounds)
@@ -103,6 +103,9 @@ func (w *workspace) timeWays(j job) ([]timings, error) {
 	}
 	took := make([]timings, len(ways))
 	for round := range 1 + rounds {
+		if round == 0 && j.rounds == slowRounds {
+			continue
+		}
 		for turn := range ways {
 			i := (round + turn) % len(ways)
 			err := steps(j.settle, ways[i].prepare)()
