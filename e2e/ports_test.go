@@ -86,6 +86,11 @@ x-agentbox: {network: {host_ports: [%[1]d]}}`, taken.Port))
 	assert.NotEqual(t, "127.0.0.1:4001", greeting("127.0.0.1", added[1].HostPort))
 	p.Agentbox("port", "remove", fmt.Sprint(added[1].HostPort)).Fails("not forwarded")
 
+	second := p.Hold("--new")
+	inSecond := forwardedPorts(t, p, "add", "0:4002")[0].HostPort
+	assert.Len(t, forwardedPorts(t, p, "remove", fmt.Sprint(added[0].HostPort), fmt.Sprint(inSecond)), 2, "one of each sandbox")
+	second.End().OK()
+
 	server.End().OK()
 	assert.NotEqual(t, "127.0.0.1:3000", greeting("127.0.0.1", configured))
 }

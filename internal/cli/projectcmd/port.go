@@ -74,44 +74,61 @@ func (p *portCommands) add(ctx context.Context, entries []string) error {
 			return ui.UsageError{Err: err}
 		}
 	}
-	return p.change(ctx, "", func(running sandbox.All) (*sandbox.Sandbox, []wire.Port, error) {
+	return p.change(ctx, "", func(running sandbox.All) ([]listedPort, error) {
 		added, err := running[0].AddPorts(ctx, entries)
-		return running[0], added, err
+		return listedPorts(running[0], added), err
 	})
 }
 
 func (p *portCommands) remove(ctx context.Context, entries []string) error {
-	var named ports.Range
-	for _, entry := range entries {
+	ranges := make([]ports.Range, len(entries))
+	for i, entry := range entries {
 		var err error
-		if named, err = ports.ParseRange(entry); err != nil {
+		if ranges[i], err = ports.ParseRange(entry); err != nil {
 			return ui.UsageError{Err: err}
 		}
 	}
-	return p.change(ctx, "removed ", func(running sandbox.All) (*sandbox.Sandbox, []wire.Port, error) {
-		holder := running[max(0, slices.IndexFunc(running, func(box *sandbox.Sandbox) bool {
-			return slices.ContainsFunc(box.Ports, func(port wire.Port) bool { return named.Contains(port.HostPort) })
-		}))]
-		removed, err := holder.RemovePorts(ctx, entries)
-		return holder, removed, err
+	return p.change(ctx, "removed ", func(running sandbox.All) (removed []listedPort, _ error) {
+		held := map[*sandbox.Sandbox][]string{}
+		for i, named := range ranges {
+			holders := slices.DeleteFunc(slices.Clone(running), func(box *sandbox.Sandbox) bool {
+				return !slices.ContainsFunc(box.Ports, func(port wire.Port) bool { return named.Contains(port.HostPort) })
+			})
+			if len(holders) == 0 {
+				return nil, named.NotForwarded()
+			}
+			for _, box := range holders {
+				held[box] = append(held[box], entries[i])
+			}
+		}
+		for _, box := range running {
+			if len(held[box]) > 0 {
+				freed, err := box.RemovePorts(ctx, held[box])
+				if err != nil {
+					return nil, err
+				}
+				removed = append(removed, listedPorts(box, freed)...)
+			}
+		}
+		return removed, nil
 	})
 }
 
-// change prints the ports that apply added to one of the running sandboxes, or removed from it.
-func (p *portCommands) change(ctx context.Context, verb string, apply func(running sandbox.All) (*sandbox.Sandbox, []wire.Port, error)) error {
+// change prints the ports that apply added to the running sandboxes, or removed from them.
+func (p *portCommands) change(ctx context.Context, verb string, apply func(running sandbox.All) ([]listedPort, error)) error {
 	return p.withSandboxes(ctx, func(running sandbox.All) error {
 		if len(running) == 0 {
 			return errors.New("no sandbox is running here; start one with `agentbox run`, or list the port under `ports` in .agentbox/local.yml")
 		}
-		box, changed, err := apply(running)
+		changed, err := apply(running)
 		if err != nil {
 			return err
 		}
 		if p.asJSON {
-			return p.JSON(listedPorts(box, changed))
+			return p.JSON(changed)
 		}
 		for _, port := range changed {
-			fmt.Fprintf(p.Out, "%s%s -> %s\n", verb, port.Host(), portTarget(port))
+			fmt.Fprintf(p.Out, "%s%s -> %s\n", verb, port.Host(), portTarget(port.Port))
 		}
 		return nil
 	})

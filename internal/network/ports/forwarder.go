@@ -112,7 +112,7 @@ func (f *Forwarder) Remove(ranges ...Range) ([]wire.Port, error) {
 	ports := f.list()
 	for _, r := range ranges {
 		if !slices.ContainsFunc(ports, func(port wire.Port) bool { return r.Contains(port.HostPort) }) {
-			return nil, fmt.Errorf("port %d of this machine is not forwarded; `agentbox port list` shows those that are", r.First)
+			return nil, r.NotForwarded()
 		}
 	}
 	ports = slices.DeleteFunc(ports, func(port wire.Port) bool {

@@ -36,6 +36,11 @@ func ParseRange(text string) (Range, error) {
 // Contains reports whether port is in the range.
 func (r Range) Contains(port uint16) bool { return r.First <= port && port <= r.Last }
 
+// NotForwarded is the error for a range with nothing in it to remove.
+func (r Range) NotForwarded() error {
+	return fmt.Errorf("port %d of this machine is not forwarded; `agentbox port list` shows those that are", r.First)
+}
+
 // Request asks for one forwarded port.
 type Request struct {
 	// Port has no HostPort yet.
