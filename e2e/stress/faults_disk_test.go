@@ -91,6 +91,7 @@ func TestFaultFullDiskDuringACommand(t *testing.T) {
 					free := disk.fill(t, dice.pagesLeft(round))
 					assertWorkedOrNamedTheDisk(t, p.Agentbox(c.args...))
 					free()
+					assert.Empty(t, p.HostSh("find . -path './.git/*.lock'").OK())
 					c.resume(p)
 				}
 			})

@@ -102,6 +102,9 @@ func (g *Guard) settle(ctx context.Context, found *scan, suspects map[string]sus
 		defer cancel()
 	}
 	vouched := g.history.Vouch(ctx, files)
+	if len(suspects) > 0 {
+		g.book.makeRoom()
+	}
 	var findings []Finding
 	var errs []error
 	for _, path := range slices.Sorted(maps.Keys(suspects)) {

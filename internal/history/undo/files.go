@@ -141,7 +141,10 @@ func create(dir nofollow.Dir, name string, mode uint16, write func(io.Writer) er
 	if err != nil {
 		return err
 	}
-	return errors.Join(write(file), file.Chmod(fs.FileMode(mode)), file.Close())
+	if err = errors.Join(write(file), file.Chmod(fs.FileMode(mode)), file.Close()); err != nil {
+		_ = dir.Remove(name) // a part would pass for the file, and a lock would stop git
+	}
+	return err
 }
 
 // vacate frees a name. What had it is renamed, and only then compared with the
