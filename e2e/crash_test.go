@@ -53,6 +53,23 @@ func TestKilledSupervisorsProjectIsSweptAtOnce(t *testing.T) {
 	harness.Eventually(t, "it is set aside with no command running", func() bool { return len(p.Containers()) == 0 && !p.Exists(".envrc") })
 }
 
+func TestNextRunTellsWhatALostSessionSetAside(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t).Init()
+	kill := func(session *harness.Terminal) { session.Signal(syscall.SIGKILL); session.Wait() }
+	closeWindow := func(session *harness.Terminal) { session.End() }
+	for name, lose := range map[string]func(*harness.Terminal){".envrc": kill, ".mcp.json": closeWindow} {
+		session := p.Terminal("run", "--", "sh", "-c", "echo ready; cat")
+		session.Expect("ready")
+		p.Write(name, "the user's own edit")
+
+		lose(session)
+
+		p.WaitGone()
+		assert.Regexp(t, "set aside.*"+name, p.Run("true").Stderr)
+	}
+}
+
 // crashableEngine relays to the engine. After crash, clients see it gone, while containers see nothing, as when dockerd is killed.
 func crashableEngine(t *testing.T, p *harness.Project) (_ *harness.Project, crash func()) {
 	socket := filepath.Join(p.Scratch, "engine")

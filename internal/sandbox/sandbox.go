@@ -130,8 +130,8 @@ func (s *Sandbox) Attach(ctx context.Context, request wire.Attach) (welcome wire
 }
 
 // Detach returns when the supervisor has finished the work that follows a session.
-func (s *Sandbox) Detach(ctx context.Context) (farewell wire.Farewell, err error) {
-	err = s.link.Call(ctx, wire.OpDetach, nil, &farewell)
+func (s *Sandbox) Detach(ctx context.Context, request wire.Detach) (farewell wire.Farewell, err error) {
+	err = s.link.Call(ctx, wire.OpDetach, request, &farewell)
 	return farewell, err
 }
 

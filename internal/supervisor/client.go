@@ -54,7 +54,7 @@ func (s *supervisor) serve(conn net.Conn, isCreator bool) {
 		if isCreator && !s.hasStarted() {
 			s.end(errDone)
 		}
-		_, _ = c.detach(nil)
+		_, _ = c.detach(wire.Detach{Unseen: true})
 	})
 }
 
@@ -119,9 +119,12 @@ func (c *client) attach(request wire.Attach) (wire.Welcome, error) {
 	return wire.Welcome{Env: v.env, Prepare: v.prepare, Notices: append(c.takeNotices(), v.takeNotices()...)}, nil
 }
 
-func (c *client) detach(any) (wire.Farewell, error) {
+func (c *client) detach(request wire.Detach) (wire.Farewell, error) {
 	c.turn.Lock()
 	defer c.turn.Unlock()
+	if c.counted && c.visit != nil {
+		c.visit.unseen = request.Unseen
+	}
 	return c.leave(), nil
 }
 

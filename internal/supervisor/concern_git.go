@@ -150,6 +150,9 @@ func (g *gitGuards) detach(ctx context.Context, v *visit) error {
 		finish = g.sweep.End
 	}
 	err := errors.Join(finish(ctx), g.plan.CarryUpstreams(ctx))
+	if v.unseen { // a later session tells of what was set aside
+		return err
+	}
 	items, newsErr := g.sweep.News(maxQuestions)
 	for i, item := range items {
 		switch {

@@ -15,6 +15,8 @@ type visit struct {
 	terminal bool
 	// last is true at the detach that ends the sandbox.
 	last bool
+	// unseen is true at a detach whose notices nobody reads.
+	unseen bool
 	// prepare is a command that the session runs first. Only one concern sets it.
 	prepare []string
 

@@ -6,7 +6,7 @@ import "time"
 const (
 	OpDescribe Kind = 96  // → Info
 	OpAttach   Kind = 97  // Attach → Welcome; the sandbox then lives until OpDetach or the connection's end
-	OpDetach   Kind = 98  // → Farewell
+	OpDetach   Kind = 98  // Detach → Farewell
 	OpAnswer   Kind = 99  // Answer → notices
 	OpStop     Kind = 100 // replies when the container is gone
 	OpNetwork  Kind = 101 // → Network
@@ -65,6 +65,12 @@ type Attach struct {
 	HostEnv Words
 	// Terminal is true if notices go to one.
 	Terminal bool `json:",omitempty"`
+}
+
+// Detach ends a session.
+type Detach struct {
+	// Unseen means that nobody would read the Farewell, as the terminal has been closed.
+	Unseen bool `json:",omitempty"`
 }
 
 // Welcome admits a session.

@@ -29,6 +29,8 @@ type launcher struct {
 	streams ui.Streams
 	state   state.Dir
 	project project.Project
+	// onTerminal means that notices went to one at the start.
+	onTerminal bool
 }
 
 // Run runs a command in the sandbox of the project around the working directory.
@@ -42,7 +44,7 @@ func Run(ctx context.Context, streams ui.Streams, st state.Dir, options Options)
 		return fmt.Errorf("cannot tell the current folder: %w; change to the project", err)
 	}
 	dir = hostpath.RealPath(dir)
-	l := &launcher{Options: options, streams: streams, state: st}
+	l := &launcher{Options: options, streams: streams, state: st, onTerminal: ui.IsTerminal(streams.Err)}
 	if l.project, err = project.Find(dir, st); err != nil {
 		return err
 	}
@@ -100,7 +102,7 @@ func (l *launcher) leave(ctx context.Context, box *sandbox.Sandbox) error {
 			l.streams.Notice("checking and saving what the sandbox changed")
 		}
 	})
-	farewell, err := box.Detach(ctx)
+	farewell, err := box.Detach(ctx, wire.Detach{Unseen: l.onTerminal && !ui.IsTerminal(l.streams.Err)})
 	if slow.Stop(); err != nil {
 		return l.supervisorLost()
 	}

@@ -118,7 +118,7 @@ func (p *Project) PortURL(ctx context.Context, port uint16) (string, error) {
 // Close ends the session. What the guards would ask about waits for `agentbox accept`.
 func (p *Project) Close() error {
 	defer p.box.Close()
-	farewell, err := p.box.Detach(context.Background())
+	farewell, err := p.box.Detach(context.Background(), wire.Detach{})
 	p.tell(farewell.Notices...)
 	for _, question := range farewell.Questions {
 		p.tell(question.Unasked)
