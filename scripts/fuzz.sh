@@ -10,8 +10,9 @@ failed=0 built=
 
 while read -r dir target; do
 	[[ $target =~ ${TESTS:-.} ]] || continue
-	# One link for all of a package's targets.
-	[[ $built == "$dir" ]] || go test -c -vet=off -fuzz . -o "$scratch/test" "./$dir"
+	# One link for all of a package's targets. `-fuzz` would instrument every dependency, and so compile Compose again.
+	[[ $built == "$dir" ]] ||
+		go test -c -vet=off -gcflags "$(go list -m)/...=-d=libfuzzer" -gcflags "github.com/goccy/...=-d=libfuzzer" -o "$scratch/test" "./$dir"
 	built=$dir
 	if (cd "$dir" && "$scratch/test" -test.run '^$' -test.fuzz "^$target\$" -test.fuzztime "${FUZZTIME:-10s}" -test.fuzzminimizetime 100x \
 		-test.fuzzcachedir "$(go env GOCACHE)/fuzz/agentbox/$dir" </dev/null >"$scratch/log" 2>&1); then

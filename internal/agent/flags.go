@@ -72,6 +72,9 @@ func (f Flags) add(line string) error {
 	if strings.ContainsRune(line, 0) {
 		return errors.New("an argument cannot hold a NUL byte")
 	}
+	if strings.Contains(strings.Join(words, ""), textfile.Unreadable) {
+		return errors.New("a character cannot be read (save the file as UTF-8)")
+	}
 	f[name] = words[1:]
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/token"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
 	"github.com/agentbox-cli/agentbox/internal/lib/yamlfile"
 )
 
@@ -124,7 +125,7 @@ func scalar(text string) string {
 	if number, err := strconv.ParseUint(text, 10, 32); err == nil && strconv.FormatUint(number, 10) == text {
 		return text
 	}
-	quoted := strconv.Quote(text)
+	quoted := strings.ReplaceAll(strconv.Quote(text), textfile.Unreadable, `\ufffd`)
 	if plain, _ := decode("k: " + text + "\n"); plain["k"] == text && quoted[1:len(quoted)-1] == text && !token.IsNeedQuoted(text) {
 		return text
 	}

@@ -35,7 +35,9 @@ func FuzzAnIgnoreRuleCoversItsFile(f *testing.F) {
 	})
 }
 
-func TestAPatternThatWouldTakeLongIsRefused(t *testing.T) {
+func TestAPatternThatWouldTakeLongOrHideNothingIsRefused(t *testing.T) {
 	_, err := Parse([]byte(strings.Repeat("{a,a}", 40) + "b"))
 	assert.ErrorContains(t, err, "too many {a,b} choices")
+	_, err = Parse(textfile.Decode([]byte("cl\xe9.json")))
+	assert.ErrorContains(t, err, "save the file as UTF-8")
 }

@@ -79,6 +79,8 @@ func parsePattern(line string) (p pattern, fault string) {
 		return p, "names nothing inside the project; use a path relative to its root"
 	case strings.ContainsFunc(p.glob, func(r rune) bool { return r < ' ' }):
 		return p, "holds a control character; save the file as UTF-8 text"
+	case strings.Contains(p.glob, textfile.Unreadable): // it would hide nothing
+		return p, "is not readable text; save the file as UTF-8"
 	case combinations(p.glob) > maxCombinations:
 		return p, "has too many {a,b} choices; spread them over several lines"
 	case !doublestar.ValidatePattern(p.glob):

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/google/renameio/v2"
 )
@@ -29,6 +30,9 @@ func Edit(path string, change func(text string) (string, error)) (changed bool, 
 	after, err := change(before)
 	if err != nil || after == before {
 		return false, err
+	}
+	if strings.Count(before, Unreadable) > bytes.Count(raw, []byte(Unreadable)) {
+		return false, fmt.Errorf("%s was left as it is: some of its characters cannot be read, and would be lost; save it as UTF-8", path)
 	}
 	edited := []byte(after)
 	if bytes.Contains(raw, []byte("\r\n")) {

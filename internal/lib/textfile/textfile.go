@@ -15,6 +15,9 @@ import (
 // MaxSize bounds a hand-written file, far above any real one.
 const MaxSize = 1 << 20
 
+// Unreadable is what Decode puts for bytes of another encoding, such as Windows-1252.
+const Unreadable = "\ufffd"
+
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // Decode returns UTF-8 with no byte order mark and with LF line ends.

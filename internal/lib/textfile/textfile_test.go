@@ -1,6 +1,8 @@
 package textfile
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -26,4 +28,13 @@ func FuzzAnyWayOfSavingGivesTheSameText(f *testing.F) {
 
 func TestLinesKeepTheirNumbers(t *testing.T) {
 	assert.Equal(t, []Line{{2, "one"}, {4, "two # kept"}}, Lines([]byte("# comment\n  one \n\ntwo # kept")))
+}
+
+func TestEditLeavesAFileWhoseCharactersItWouldLose(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "file")
+	require.NoError(t, os.WriteFile(path, []byte("cl\xe9"), 0o600))
+	_, err := Edit(path, func(text string) (string, error) { return text + "more", nil })
+	require.ErrorContains(t, err, "save it as UTF-8")
+	kept, _ := os.ReadFile(path)
+	assert.Equal(t, "cl\xe9", string(kept))
 }

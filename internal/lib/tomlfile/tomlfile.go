@@ -2,6 +2,7 @@
 package tomlfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 
@@ -30,6 +31,9 @@ func Decode(text []byte) (map[string]any, error) {
 	err := toml.Unmarshal(text, &root)
 	if located, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := located.Position()
+		if lines := bytes.Split(text, []byte("\n")); line <= len(lines) && bytes.ContainsRune(lines[line-1], '\u00a0') {
+			err = fmt.Errorf("%w (the line has a no-break space, where TOML needs a plain one)", err)
+		}
 		err = fmt.Errorf("line %d: %w", line, err)
 	}
 	return root, err

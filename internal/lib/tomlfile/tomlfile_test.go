@@ -15,6 +15,7 @@ func TestLimitsAndFaultsAreNamed(t *testing.T) {
 
 	for text, want := range map[string]string{
 		"a = 1\nb = \n":                                            "line 2",
+		"a =\u00a01":                                               "no-break space",
 		strings.Repeat("[[a]]\n", 20_000):                          "limit of 10000 keys",
 		strings.Repeat("a.", 1000) + "a = 1":                       "nested too deeply",
 		"[" + strings.Repeat("a.", 99) + "a]":                      "nested too deeply",

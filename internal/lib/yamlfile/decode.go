@@ -31,6 +31,8 @@ func decode(text []byte, target any, strict bool) ([]string, error) {
 	file, err := Parse(text)
 	if err != nil || len(file.Documents) == 0 {
 		return nil, err
+	} else if strict && file.misread != nil {
+		return nil, file.misread
 	} else if len(file.Documents) > 1 {
 		return nil, faultAt(file.Documents[1].GetToken(), "a second document starts here; remove the --- above it")
 	}

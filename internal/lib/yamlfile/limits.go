@@ -1,6 +1,8 @@
 package yamlfile
 
 import (
+	"math"
+
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/token"
 )
@@ -25,46 +27,67 @@ func checkTokens(tokens token.Tokens) error {
 	if len(tokens) > maxTokens {
 		return faultAt(tokens[maxTokens], "the file holds too many values")
 	}
-	type block struct{ column, entries int }
-	var blocks []block
-	brackets, wrappers := 0, 0
+	var open levels
+	wrappers := 0
 	for i, t := range tokens {
-		start := t
 		switch t.Type {
 		case token.SequenceStartType, token.MappingStartType:
-			brackets++
+			open = append(open, level{column: inBrackets})
 		case token.SequenceEndType, token.MappingEndType:
-			brackets = max(brackets-1, 0)
+			if open.inBrackets() {
+				open = open[:len(open)-1]
+			}
 		case token.AnchorType, token.TagType:
 			wrappers++
 		case token.CollectEntryType:
-			wrappers = 0
+			if wrappers = 0; open.inBrackets() {
+				open[len(open)-1].entries++
+			}
 		case token.MappingValueType:
-			if start = tokens[max(i-1, 0)]; len(start.Value) > maxKeyLength {
+			key := tokens[max(i-1, 0)]
+			if len(key.Value) > maxKeyLength {
 				return faultAt(t, "a key is longer than the limit of %d bytes", maxKeyLength)
 			}
-			fallthrough
+			open, wrappers = open.withEntryAt(key.Position.Column), 0
 		case token.SequenceEntryType, token.MappingKeyType:
-			if wrappers = 0; brackets > 0 {
-				break
-			}
-			for len(blocks) > 0 && blocks[len(blocks)-1].column > start.Position.Column {
-				blocks = blocks[:len(blocks)-1]
-			}
-			if len(blocks) == 0 || blocks[len(blocks)-1].column < start.Position.Column {
-				blocks = append(blocks, block{column: start.Position.Column})
-			}
-			inner := &blocks[len(blocks)-1]
-			if inner.entries++; inner.entries > maxEntries {
-				return faultAt(t, "a list or a section is longer than the limit of %d entries", maxEntries)
+			if open.inBrackets() {
+				wrappers++
+			} else {
+				open, wrappers = open.withEntryAt(t.Position.Column), 0
 			}
 		default:
 		}
-		if len(blocks)+brackets+wrappers > maxDepth {
+		if len(open)+wrappers > maxDepth {
 			return tooDeep(t)
+		} else if len(open) > 0 && open[len(open)-1].entries > maxEntries {
+			return faultAt(t, "a list or a section is longer than the limit of %d entries", maxEntries)
 		}
 	}
 	return nil
+}
+
+// levels are the lists and sections around a token, the innermost last.
+type levels []level
+
+type level struct{ column, entries int }
+
+// inBrackets is the column of a level where indentation means nothing.
+const inBrackets = math.MinInt
+
+func (l levels) inBrackets() bool { return len(l) > 0 && l[len(l)-1].column == inBrackets }
+
+func (l levels) withEntryAt(column int) levels {
+	if l.inBrackets() {
+		return l
+	}
+	for len(l) > 0 && l[len(l)-1].column > column {
+		l = l[:len(l)-1]
+	}
+	if len(l) == 0 || l[len(l)-1].column < column {
+		l = append(l, level{column: column})
+	}
+	l[len(l)-1].entries++
+	return l
 }
 
 // expansion measures a file as a decoder sees it, and notes what each alias stands for.

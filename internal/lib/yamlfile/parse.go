@@ -7,6 +7,7 @@ package yamlfile
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml"
@@ -41,6 +42,8 @@ type File struct {
 	// Documents holds those that are not empty.
 	Documents []ast.Node
 	aliases   map[*ast.AliasNode]ast.Node
+	// misread is set if a key or a value had bytes that are not UTF-8.
+	misread error
 }
 
 // Parse checks the syntax and the limits. Its error is an *Error.
@@ -61,6 +64,9 @@ func Parse(text []byte) (*File, error) {
 		return nil, fault
 	}
 	file := &File{aliases: map[*ast.AliasNode]ast.Node{}}
+	if i := slices.IndexFunc(tokens, isMisread); i >= 0 {
+		file.misread = faultAt(tokens[i], "a character cannot be read; save the file as UTF-8")
+	}
 	expanded := expansion{aliases: file.aliases, anchors: map[string]ast.Node{}}
 	for _, document := range parsed.Docs {
 		if document.Body == nil || document.Body.Type() == ast.DirectiveType {
@@ -72,6 +78,10 @@ func Parse(text []byte) (*File, error) {
 		file.Documents = append(file.Documents, document.Body)
 	}
 	return file, nil
+}
+
+func isMisread(t *token.Token) bool {
+	return t.Type != token.CommentType && strings.Contains(t.Origin, textfile.Unreadable)
 }
 
 // withoutValues ends the library's message where it starts to quote the file.

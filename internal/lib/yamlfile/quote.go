@@ -26,6 +26,8 @@ func Prepare(text []byte, isText func(keys []string) bool) ([]byte, error) {
 			return text, nil
 		}
 		return nil, err
+	} else if file.misread != nil {
+		return nil, file.misread
 	}
 	q := quoter{File: file, isText: isText, found: map[*token.Token]bool{}}
 	for _, document := range file.Documents {

@@ -59,7 +59,7 @@ func TestAnErrorGivesTheLineAndNoValue(t *testing.T) {
 		"text: |SECRET": "", "text: 'SECRET": "", "text: [SECRET]": "text must be text", "text:SECRET": "", "text:\u00a0SECRET": "no-break space",
 		"number: SECRET": "number must be a whole number", "number: 1.5": "whole number", "flag: SECRET": "true or false", "free: !!bool SECRET": "",
 		"inner: {text SECRET}": `unknown key "inner.text..."`, "env: SECRET": "env must hold", "words: SECRET": `the key "words" is there twice`,
-		"--- SECRET": "second document",
+		"--- SECRET": "second document", "text: SECRET\ufffd": "save the file as UTF-8",
 	} {
 		err := Decode([]byte("words: []\n"+line+"\n"), &sample{})
 		require.ErrorContains(t, err, "line 2: ", line)
@@ -87,6 +87,7 @@ func TestWhatWouldTakeLongIsRefused(t *testing.T) {
 		"dashes":        {strings.Repeat("- ", 10_000), "nested too deeply"},
 		"tags":          {strings.Repeat("!a ", 10_000), "nested too deeply"},
 		"keys":          {repeated(6_000, "k%d: %d\n"), "limit of 5000 entries"},
+		"a long list":   {"[" + strings.Repeat("a,", 6_000) + "]", "limit of 5000 entries"},
 		"a long key":    {strings.Repeat("k", 1000) + ": v", "a key is longer"},
 		"values":        {"[" + strings.Repeat("a,", 30_000) + "]", "too many values"},
 		"a larger file": {strings.Repeat("#", 2<<20), "limit of 1 MiB"},

@@ -92,7 +92,7 @@ func (f Files) Rename(name string) error {
 		return nil // a Dockerfile alone has its folder's name
 	}
 	text := textfile.Decode(manifest.Data)
-	if _, err := yamlfile.Parse(text); err != nil {
+	if _, err := yamlfile.Parse(text); err != nil { // the limits
 		return template.Invalid(err)
 	}
 	document, err := parser.ParseBytes(text, parser.ParseComments)
@@ -102,6 +102,9 @@ func (f Files) Rename(name string) error {
 			value = strconv.Quote(name)
 		}
 		err = (&yaml.PathBuilder{}).Root().Child("name").Build().ReplaceWithReader(document, strings.NewReader(value))
+	}
+	if err == nil {
+		_, err = yamlfile.Parse([]byte(document.String())) // the old name may have had an anchor
 	}
 	if err != nil {
 		return template.Invalid(err)
