@@ -72,8 +72,9 @@ func TestProgramSandbox(t *testing.T) {
 		assert.Equal(t, "0 /home/user seeded test from-host 42 42", b.sh(
 			`echo $(id -u) $PWD $(cat data.txt) $MODE $COPIED $ANTHROPIC_API_KEY $(python3 -c 'print(6*7)') $(node -p 6*7)`).OK())
 		assert.Equal(t, "1000 /home/user", b.do("exec", "--user", "user", "--", "touch mine && echo $(id -u) $HOME").OK())
-		assert.Equal(t, "/opt/agentbox/guest false 536870912 4096 none", harness.Docker(t, "inspect", "agentbox-"+b.id, "--format",
-			"{{range .Mounts}}{{.Destination}} {{.RW}}{{end}} {{.HostConfig.Memory}} {{.HostConfig.PidsLimit}} {{.HostConfig.NetworkMode}}"))
+		inspect := func(format string) string { return harness.Docker(t, "inspect", "agentbox-"+b.id, "--format", format) }
+		assert.ElementsMatch(t, []string{"/opt/agentbox/guest,false", "/dev/guest,false"}, strings.Fields(inspect("{{range .Mounts}}{{.Destination}},{{.RW}} {{end}}")))
+		assert.Equal(t, "536870912 4096 none", inspect("{{.HostConfig.Memory}} {{.HostConfig.PidsLimit}} {{.HostConfig.NetworkMode}}"))
 		assert.Equal(t, "CapBnd:\t00000000000001fb\nNoNewPrivs:\t1", b.sh("grep -E 'CapBnd|NoNewPrivs' /proc/self/status").OK())
 		info := programJSON[map[string]any](t, b.do("info", "--json"))
 		assert.Subset(t, info, map[string]any{"sandbox_id": b.id, "template": "base", "status": "running", "metadata": map[string]any{"job": "7"}})

@@ -28,6 +28,9 @@ func FuzzNoErrorOrCauseShowsASecret(f *testing.F) {
 			assert.NotRegexp(t, "zq|qz", err.Error())
 		}
 	})
+}
+
+func TestAnErrorWithNoSecretIsKept(t *testing.T) {
 	assert.Same(t, io.EOF, Secrets{"hunter22"}.BlankError(io.EOF))
 }
 
