@@ -52,7 +52,7 @@ func TestLinksLeadToFilesAndHeadingsThatExist(t *testing.T) {
 func TestTheREADMELinksToEveryPage(t *testing.T) {
 	all := pages(t)
 	for _, page := range all[1:] {
-		assert.True(t, strings.Contains(all[0].Prose, "("+page.Path+")"), page.Path)
+		assert.Contains(t, all[0].Prose, "("+page.Path+")", page.Path)
 	}
 }
 
@@ -67,7 +67,7 @@ func TestTheManualNamesTestsAndTargetsThatExist(t *testing.T) {
 			assert.True(t, tests[match[1]], "%s: %s", page.Path, match[1])
 		}
 		for _, match := range target.FindAllStringSubmatch(page.Prose, -1) {
-			assert.True(t, strings.Contains(string(makefile), "\n"+match[1]+":"), "%s: make %s", page.Path, match[1])
+			assert.Contains(t, string(makefile), "\n"+match[1]+":", "%s: make %s", page.Path, match[1])
 		}
 	}
 }

@@ -12,6 +12,13 @@ import (
 // reference has each command's help, with its example as a block.
 const reference = "docs/commands.md"
 
+const (
+	restorePlugins = `agentbox provider default --unset
+		if agentbox provider info demo; then agentbox provider info fly || agentbox provider install acme/providers//fly@v2; fi`
+	restoreSandbox = `agentbox sandbox exec "$id" -- true || id=$(agentbox sandbox create -T web)
+		pid=$(agentbox sandbox exec $id --background -- sleep 600)`
+)
+
 // helpFixtures says, by top-level command, what its examples take for granted.
 var helpFixtures = map[string]struct {
 	fixtures []fixture
@@ -32,18 +39,15 @@ var helpFixtures = map[string]struct {
 	"mcp":        {before: "agentbox mcp status || agentbox mcp start --http --background"},
 	"net":        {fixtures: []fixture{aProject}},
 	"port":       {fixtures: []fixture{aProject, aRunningSandbox}},
-	"provider": {[]fixture{thePlugins}, `agentbox provider default --unset
-		if agentbox provider info demo; then agentbox provider info fly || agentbox provider install acme/providers//fly@v2; fi`},
-	"run": {fixtures: []fixture{aProject, theAgents}},
-	"sandbox": {[]fixture{theBaseImage, aScript, withTemplates, aServersTemplate},
-		`agentbox sandbox exec "$id" -- true || id=$(agentbox sandbox create -T web)
-		pid=$(agentbox sandbox exec $id --background -- sleep 600)`},
-	"stop":     {fixtures: []fixture{aProject, aRunningSandbox}},
-	"template": {[]fixture{aProject, theAgents, anAuthor, withTemplates, aTemplatesFolder}, "agentbox template info web || agentbox template build ~/web"},
-	"trust":    {fixtures: []fixture{aProject, aTeamsFile}},
-	"undo":     {[]fixture{aProject}, "agentbox run -- rm -r src Makefile"},
-	"upgrade":  {fixtures: []fixture{aProject, aCheckout}},
-	"worktree": {[]fixture{aProject}, "git worktree list | grep fix-login || git worktree add ~/fix-login"},
+	"provider":   {[]fixture{thePlugins}, restorePlugins},
+	"run":        {fixtures: []fixture{aProject, theAgents}},
+	"sandbox":    {[]fixture{theBaseImage, aScript, withTemplates, aServersTemplate}, restoreSandbox},
+	"stop":       {fixtures: []fixture{aProject, aRunningSandbox}},
+	"template":   {[]fixture{aProject, theAgents, anAuthor, withTemplates, aTemplatesFolder}, "agentbox template info web || agentbox template build ~/web"},
+	"trust":      {fixtures: []fixture{aProject, aTeamsFile}},
+	"undo":       {[]fixture{aProject}, "agentbox run -- rm -r src Makefile"},
+	"upgrade":    {fixtures: []fixture{aProject, aCheckout}},
+	"worktree":   {[]fixture{aProject}, "git worktree list | grep fix-login || git worktree add ~/fix-login"},
 }
 
 // TestManualExamplesOfTheHelp does for the help what TestManual does for the pages.

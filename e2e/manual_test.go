@@ -87,7 +87,7 @@ func TestManualCommandsThatRunElsewhereDo(t *testing.T) {
 	for _, list := range []map[string]string{runElsewhere, pagesRunElsewhere} {
 		for command, runner := range list {
 			if file, text, isFile := strings.Cut(runner, ": "); isFile {
-				assert.True(t, strings.Contains(checkoutFile(t, file), text), "%s: %s has no %q", command, file, text)
+				assert.Contains(t, checkoutFile(t, file), text, "%s: %s has no %q", command, file, text)
 			} else {
 				assert.True(t, tests[runner], "%s: there is no %s", command, runner)
 			}
@@ -100,7 +100,7 @@ func TestManualCommandsThatRunElsewhereDo(t *testing.T) {
 		}
 	}
 	for start := range runElsewhere {
-		assert.True(t, strings.Contains(shown, "\n"+start), "the manual no longer has %q", start)
+		assert.Contains(t, shown, "\n"+start, "the manual no longer has %q", start)
 	}
 }
 
