@@ -13,13 +13,14 @@ import (
 
 // Half of the rounds are one project's. The others are programs', through the CLI and through HTTP.
 func TestLoadOfRounds(t *testing.T) {
-	projectRounds, programRounds := size(500), size(250)
-	lanes := []func(){
-		func() { roundsOfAProject(t, projectRounds) },
-		func() { roundsOfTheCLI(t, programRounds) },
-		func() { roundsOfTheAPI(t, programRounds) },
-	}
-	atOnce(t, len(lanes), func(i int) { lanes[i]() })
+	lanes := []struct {
+		name   string
+		rounds func(*testing.T, int)
+		count  int
+	}{{"project", roundsOfAProject, 500}, {"CLI", roundsOfTheCLI, 250}, {"HTTP", roundsOfTheAPI, 250}}
+	atOnce(t, len(lanes), func(i int) {
+		t.Run(lanes[i].name, func(t *testing.T) { lanes[i].rounds(t, size(lanes[i].count)) })
+	})
 }
 
 // keptCheckpoints is how many rounds can add to a project's state before the oldest expire.

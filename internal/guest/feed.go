@@ -22,8 +22,6 @@ const (
 	maxPipeSize = 1 << 20
 )
 
-var frameBuffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
-
 // feed hands a process's output to its followers. The process waits for the
 // slowest of them, and runs freely when there is none.
 type feed struct {
@@ -130,22 +128,26 @@ func (f *feed) send(frame []byte, kind wire.Kind) {
 
 // copy sends one output until it ends, or until its deadline says that the process has.
 func (f *feed) copy(output output) {
-	frame := frameBuffers.Get().(*[64 << 10]byte)
-	defer frameBuffers.Put(frame)
+	frame := wire.NewBuffer()
+	defer frame.Release()
+	send := func(n int) {
+		f.send(frame.Bytes[:wire.HeaderSize+n], output.kind)
+		frame.Used(wire.HeaderSize + n)
+	}
 	for {
-		n, err := output.file.Read(frame[wire.HeaderSize:])
+		n, err := output.file.Read(frame.Bytes[wire.HeaderSize:])
 		if err != nil {
 			break
 		}
-		f.send(frame[:wire.HeaderSize+n], output.kind)
+		send(n)
 	}
 	for left := maxPipeSize; left > 0; {
 		var n int
-		control(output.file, func(fd int) { n, _ = syscall.Read(fd, frame[wire.HeaderSize:]) })
+		control(output.file, func(fd int) { n, _ = syscall.Read(fd, frame.Bytes[wire.HeaderSize:]) })
 		if n <= 0 {
 			return
 		}
-		f.send(frame[:wire.HeaderSize+n], output.kind)
+		send(n)
 		left -= n
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/agentbox-cli/agentbox/internal/lib/tarball"
@@ -96,10 +97,12 @@ func openRegular(path string, flag int, mode fs.FileMode) (*os.File, error) {
 	return nil, err
 }
 
+var blocks = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+
 // copyBlocks moves data in the channel's block size.
 func copyBlocks(dst io.Writer, src io.Reader) error {
-	block := frameBuffers.Get().(*[64 << 10]byte)
-	defer frameBuffers.Put(block)
+	block := blocks.Get().(*[64 << 10]byte)
+	defer blocks.Put(block)
 	_, err := io.CopyBuffer(struct{ io.Writer }{dst}, struct{ io.Reader }{src}, block[:])
 	return err
 }

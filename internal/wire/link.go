@@ -119,7 +119,7 @@ func (l *Link) Upload(ctx context.Context, op Kind, request any, body io.Reader,
 	}
 	defer Abort(stream)
 	defer context.AfterFunc(ctx, func() { Abort(stream) })()
-	buffer := buffers.Get().(*[64 << 10]byte)
+	buffer := buffers.Get().(*[largeBuffer]byte)
 	defer buffers.Put(buffer)
 	// A reset means that the other side has replied early, and the reply says why.
 	if _, err := io.CopyBuffer(stream, struct{ io.Reader }{body}, buffer[:]); err != nil && !errors.Is(err, errStreamReset) {

@@ -13,8 +13,6 @@ import (
 // errStreamReset also marks the streams of a lost connection, whose errors wrap io.EOF.
 var errStreamReset error = yamux.ErrStreamReset
 
-var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
-
 // Abort ends a connection so that its peer sees a failure, not a clean end.
 func Abort(conn io.Closer) {
 	switch conn := conn.(type) {
@@ -47,20 +45,21 @@ func Splice(a, b io.ReadWriteCloser) (fromA, fromB int64) {
 }
 
 func pump(dst, src io.ReadWriteCloser, finish func()) (copied int64) {
-	buffer := buffers.Get().(*[64 << 10]byte)
-	defer buffers.Put(buffer)
+	buffer := NewBuffer()
+	defer buffer.Release()
 	finish = sync.OnceFunc(finish)
 	defer finish()
 	for delivering := true; ; {
-		n, err := src.Read(buffer[:])
+		n, err := src.Read(buffer.Bytes)
 		if n > 0 && delivering {
-			written, writeErr := dst.Write(buffer[:n])
+			written, writeErr := dst.Write(buffer.Bytes[:n])
 			copied += int64(written)
 			if delivering = writeErr == nil; !delivering {
 				finish()
 			}
 		}
 		if err == nil {
+			buffer.Used(n)
 			continue
 		}
 		if errors.Is(err, io.EOF) && !errors.Is(err, errStreamReset) {

@@ -75,3 +75,6 @@ type Policy struct {
 
 // patience bounds the calls to a guest, which may never answer, and to a back end.
 const patience = 30 * time.Second
+
+// startPatience bounds a start, which waits in line when an engine has dozens to do.
+const startPatience = 5 * time.Minute

@@ -20,6 +20,8 @@ import (
 
 // adopt boots a new guest. The sandbox is saved only then, so no later supervisor finds one that has not booted.
 func (s *supervisor) adopt(ctx context.Context, from handOver) ([]string, error) {
+	s.starting.Store(true)
+	defer s.starting.Store(false)
 	s.saved = from.Saved
 	s.saved.Endpoint = s.backend.Endpoint()
 	authority, err := s.openGateway()

@@ -38,6 +38,8 @@ type supervisor struct {
 	stop context.CancelCauseFunc
 	// guest is nil while the sandbox is paused, or not started.
 	guest atomic.Pointer[wire.Link]
+	// starting is set while adopt waits for the back end, which no listing should wait for.
+	starting atomic.Bool
 	// done is closed when nothing is left to do but answer. failure then says what could not be removed.
 	done    chan struct{}
 	failure error
@@ -103,7 +105,7 @@ func (s *supervisor) serve(conn net.Conn, isCreator bool) {
 		handlers[op] = s.relay
 	}
 	if isCreator {
-		handlers[wire.OpAdopt] = change(s, s.adopt)
+		handlers[wire.OpAdopt] = changeWithin(startPatience, s, s.adopt)
 		handlers[wire.OpAllow] = change(s, s.allow)
 	}
 	s.clients.Go(func() {
@@ -130,13 +132,17 @@ func (s *supervisor) linger(link *wire.Link) {
 
 // change makes a handler of a call that needs the sandbox to itself.
 func change[Request, Reply any](s *supervisor, apply func(context.Context, Request) (Reply, error)) wire.Handler {
+	return changeWithin(patience, s, apply)
+}
+
+func changeWithin[Request, Reply any](limit time.Duration, s *supervisor, apply func(context.Context, Request) (Reply, error)) wire.Handler {
 	return wire.Unary(func(request Request) (reply Reply, err error) {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()
 		if s.ctx.Err() != nil {
 			return reply, s.whyStopped()
 		}
-		ctx, cancel := context.WithTimeout(s.ctx, patience)
+		ctx, cancel := context.WithTimeout(s.ctx, limit)
 		defer cancel()
 		return apply(ctx, request)
 	})
@@ -158,6 +164,9 @@ func (s *supervisor) isStopping() bool {
 
 // record is empty until the sandbox is adopted.
 func (s *supervisor) record(any) (provider.Record, error) {
+	if s.starting.Load() {
+		return provider.Record{}, nil
+	}
 	s.mutex.Lock()
 	last := s.saved
 	s.mutex.Unlock()
