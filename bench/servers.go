@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -23,7 +24,9 @@ type fronts struct {
 
 // withFronts starts both servers and a sandbox, and afterwards ends them and every other sandbox.
 func (w *workspace) withFronts(use func(fronts) error) (err error) {
-	defer func() { err = errors.Join(err, w.killSandboxes(), w.agentbox("engine", "stop")()) }()
+	ending := *w
+	ending.ctx = context.WithoutCancel(w.ctx) // they would outlive a Ctrl-C
+	defer func() { err = errors.Join(err, ending.killSandboxes(), ending.agentbox("engine", "stop")()) }()
 	f := fronts{workspace: w}
 	if f.http, err = w.startAPI(); err != nil {
 		return err
