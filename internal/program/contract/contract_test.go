@@ -56,6 +56,7 @@ func (careless) ID() string                                                  { r
 func (careless) Record(context.Context) (provider.Record, error) {
 	return provider.Record{ID: "a"}, nil
 }
+
 func (careless) ReadFile(context.Context, wire.FileRequest) (io.ReadCloser, error) {
 	return io.NopCloser(strings.NewReader("")), nil
 }

@@ -49,7 +49,7 @@ func TestAChosenProviderJoinsTheUsersArguments(t *testing.T) {
 	} {
 		after, err := withServer(fmt.Sprintf(form, before), "s", server)
 		require.NoError(t, err)
-		assert.Equal(t, fmt.Sprintf(form, want), after)
+		assert.Equal(t, fmt.Sprintf(form, want), after) //nolint:testifylint // the layout and comments must stay too
 	}
 	_, err := withServer(fmt.Sprintf(form, ""), "s", server)
 	assert.ErrorContains(t, err, "no args")
