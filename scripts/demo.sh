@@ -58,6 +58,8 @@ fi
 edit='echo "Written in the sandbox." >>README.md'
 if $has_agent; then
 	go build -C "$checkout" -o "$scratch/standin" ./scripts/standin
+	# The agent needs only the stand-in, and this also runs in CI.
+	as_sample_user agentbox net deny '*.anthropic.com' {,'*.'}{claude.com,claude.ai,github.com,githubusercontent.com} >/dev/null 2>&1
 	line='agentbox run -- claude -p "Add a line to the README" --allowedTools Bash'
 	announce "$line  # the real Claude Code, with a stand-in model"
 	as_sample_user "$scratch/standin" "$edit" sh -c "$line"
