@@ -64,7 +64,8 @@ done
 for ((i = 0; i < $2; i++)); do mkdir -p apps/$i && echo '{}' >apps/$i/package.json; done
 printf '%s\n' .env node_modules /libs /.agentbox >.gitignore
 echo TOKEN=marker >.env
-git init -q && git add -A && git commit -qm Start && git gc -q`
+git init -q && git -c core.bigFileThreshold=1 add -A # straight into a pack
+git commit -qm Start && git gc -q`
 
 // extrasScript adds $1 nested repositories, $2 skills for the agent to import, and $3 allowed hosts.
 const extrasScript = `
