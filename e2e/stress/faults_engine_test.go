@@ -78,6 +78,13 @@ func (e *ownEngine) stop() {
 	}
 	_ = e.daemon.Process.Signal(syscall.SIGTERM)
 	_ = e.daemon.Wait()
+	harness.Eventually(e.t, "the shims that the killed daemons left have ended", func() bool {
+		shim := processWith(e.t, "-namespace", filepath.Base(e.dir))
+		if shim != nil {
+			_ = shim.Kill()
+		}
+		return shim == nil
+	})
 	mounts, _ := os.ReadFile("/proc/self/mounts")
 	for line := range strings.Lines(string(mounts)) {
 		if target := strings.Fields(line)[1]; strings.HasPrefix(target, e.dir+"/exec/") {
