@@ -26,7 +26,8 @@ func measureLarge(w *workspace) error {
 	first := time.Since(start)
 	took, err := w.timeWays(job{
 		ours: []way{
-			{name: "large project", run: ours}, {name: "usual project", run: w.agentbox("run", "--", "true")},
+			{name: "large project", run: ours},
+			{name: "usual project", run: w.agentbox("run", "--", "true")},
 			{name: "git status", run: large.git("status", "--porcelain")},
 		},
 		// A supervisor checks its last checkpoint after `run` has returned, and no run should pay for that.

@@ -106,7 +106,8 @@ func (a *Attempt) Claim(request Request) (id string, ok bool) {
 		// A cache that cannot be written only costs time.
 		_ = statcache.Store(a.Dir.LastContainer(), a.ConfigDigest, nil, record{request, now.places()})
 	}
-	if a.id == "" || !repeated || a.channel != nil && !(slices.EqualFunc(a.held, now, heldFile.isSame) && a.Alone()) {
+	mountsHold := a.channel == nil || slices.EqualFunc(a.held, now, heldFile.isSame) && a.Alone()
+	if a.id == "" || !repeated || !mountsHold {
 		a.Discard()
 		return "", false
 	}
