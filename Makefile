@@ -1,6 +1,8 @@
 # Every target compiles with the same flags, so the dependencies compile once.
 export CGO_ENABLED := 0
 export GOFLAGS := $(sort $(shell go env GOFLAGS) -trimpath -buildvcs=false)
+# The property tests check the same cases each time; RAPID_SEED=0 draws new ones.
+export RAPID_SEED ?= 1
 MACOS_MOD := scripts/macos/build.mod
 # Compose's file watcher needs cgo on macOS, so builds there have it.
 ifeq ($(shell go env GOHOSTOS),darwin)
