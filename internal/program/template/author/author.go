@@ -2,6 +2,7 @@
 package author
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,12 +10,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/parser"
 
 	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
@@ -91,27 +91,34 @@ func (f Files) Rename(name string) error {
 	if !exists {
 		return nil // a Dockerfile alone has its folder's name
 	}
-	text := textfile.Decode(manifest.Data)
-	if _, err := yamlfile.Parse(text); err != nil { // the limits
-		return template.Invalid(err)
-	}
-	document, err := parser.ParseBytes(text, parser.ParseComments)
-	if err == nil {
-		value := name
-		if strings.ContainsAny(name[:1], "0123456789") || slices.Contains([]string{"null", "true", "false"}, name) {
-			value = strconv.Quote(name)
-		}
-		err = (&yaml.PathBuilder{}).Root().Child("name").Build().ReplaceWithReader(document, strings.NewReader(value))
-	}
-	if err == nil {
-		_, err = yamlfile.Parse([]byte(document.String())) // the old name may have had an anchor
-	}
+	text, err := renamed(string(textfile.Decode(manifest.Data)), name)
 	if err != nil {
 		return template.Invalid(err)
 	}
-	manifest.Data = []byte(document.String())
+	manifest.Data = []byte(text)
 	f[template.FileName] = manifest
 	return nil
+}
+
+// renamed replaces the name's own bytes, and reads the result back. The YAML library's printer would alter other values.
+func renamed(text, name string) (string, error) {
+	const mostTries = 100 // arguments have names too
+	var want map[string]yamlfile.Text
+	if _, err := yamlfile.DecodeKnown([]byte(text), &want); err != nil || want == nil {
+		return "", cmp.Or(err, errors.New("it is empty"))
+	}
+	want["name"] = name
+	if strings.ContainsAny(name[:1], "0123456789") || slices.Contains([]string{"null", "true", "false"}, name) {
+		name = strconv.Quote(name)
+	}
+	for _, at := range regexp.MustCompile(`\bname["']?\s*:\s*["']?()[^\s,}]*`).FindAllStringSubmatchIndex(text, mostTries) {
+		edited := strings.TrimRight(text[:at[2]], `"'`) + name + text[at[1]:]
+		var got map[string]yamlfile.Text
+		if _, err := yamlfile.DecodeKnown([]byte(edited), &got); err == nil && reflect.DeepEqual(got, want) {
+			return edited, nil
+		}
+	}
+	return "", errors.New("its name cannot be replaced; write it as a plain `name: NAME` line")
 }
 
 // CheckFree refuses to replace a file of the user's, unless forced.
