@@ -18,8 +18,6 @@ const (
 	quoted = 500
 	// shortestSecret is the length below which blanking would hide ordinary words.
 	shortestSecret = 4
-	// cutSequence is room for the rest of an escape sequence that a cut has left before a secret's end.
-	cutSequence = 32
 )
 
 // voice words the messages about one plugin, and makes its text fit to show in them.
@@ -67,8 +65,8 @@ func (v voice) clean(raw string) []rune {
 			hide(from, len(secret))
 		}
 		for length := shortestSecret; length < len(secret); length++ {
-			if at := strings.Index(text[:min(len(text), cutSequence+length)], secret[len(secret)-length:]); at >= 0 {
-				hide(at, length)
+			if strings.HasPrefix(text, secret[len(secret)-length:]) {
+				hide(0, length)
 			}
 			if strings.HasSuffix(text, secret[:length]) {
 				hide(len(text)-length, length)

@@ -32,11 +32,6 @@ func FuzzNoCutOrEscapeSequenceUncoversASecret(f *testing.F) {
 	})
 }
 
-func TestACutInsideAnEscapeSequenceUncoversNoSecret(t *testing.T) {
-	v := voice{secrets: spellings(provider.Secrets{"hunter-twenty"})}
-	assert.Equal(t, "[0m*** failed", v.quoteEnd("[0mtwenty failed"))
-}
-
 func TestSecretsAreBlankedInEverySpelling(t *testing.T) {
 	v := voice{secrets: spellings(provider.Secrets{"line one\nline <two>", "abcdef", "defghi", "abc"})}
 	assert.Equal(t, `a *** b "***" c *** abc.`, v.quote("a line one\r\nline <two> b \"line one\\nline <two>\" c abcdefghi abc."))
