@@ -41,12 +41,14 @@ func Decode(text []byte) (map[string]any, error) {
 
 // measure counts keys, and reports whether the node is shallow enough.
 func measure(node *unstable.Node, depth int, keys *int) bool {
-	if node.Kind == unstable.KeyValue || node.Kind == unstable.Table || node.Kind == unstable.ArrayTable {
+	switch node.Kind {
+	case unstable.KeyValue, unstable.Table, unstable.ArrayTable:
 		for parts := node.Key(); parts.Next(); depth++ {
 			*keys++
 		}
-	} else if node.Kind == unstable.Array {
+	case unstable.Array:
 		depth++
+	default:
 	}
 	for children := node.Children(); children.Next(); {
 		if depth > maxDepth || !measure(children.Node(), depth, keys) {

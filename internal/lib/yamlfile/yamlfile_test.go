@@ -109,7 +109,7 @@ func FuzzDecodeFailsOnlyWithALine(f *testing.F) {
 		_, lenient := DecodeKnown([]byte(text), &sample{})
 		for _, err := range []error{lenient, Decode([]byte(text), new(any))} {
 			if err != nil {
-				assert.IsType(t, &Error{}, err)
+				assert.ErrorAs(t, err, new(*Error))
 			}
 		}
 	})
