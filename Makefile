@@ -13,9 +13,12 @@ TAGS := prebuiltguest
 PREFIX ?= $(HOME)/.local
 WITH_ENGINE := scripts/engine.sh exec
 build-guest = CGO_ENABLED=0 GOOS=linux GOARCH=$(1) go build -ldflags '-s -w' -o internal/guestbin/prebuilt/agentbox-guest-$(1) ./cmd/agentbox-guest
+# What `make test` leaves to `make test-slow`, to stay near ten minutes on two cores.
+SLOW_TESTS := ^Test(Manual.*|RealAgentsEditTheProject|PresetNodeInstallsIntoMasks.*|ServicesOfE2BsKind|.*KeepsTheContract(OverSSH|OnOurEngine))$$
+GO_TEST = $(WITH_ENGINE) go test -tags $(TAGS) -vet=off -parallel 6 -timeout 30m
 MAKEFLAGS += --no-print-directory
 
-.PHONY: build guests install run test fuzz race test-engines test-cluster stress lint bench picture deps engine engine-stop help
+.PHONY: build guests install run test test-slow fuzz race test-engines test-cluster stress lint bench picture deps engine engine-stop help
 
 build: guests ## Build dist/agentbox
 	go build -tags $(TAGS) -ldflags '-s -w' -o dist/agentbox ./cmd/agentbox
@@ -35,9 +38,13 @@ run: ## Try agentbox on a scratch sample project
 	@$(MAKE) -j2 build engine
 	@$(WITH_ENGINE) scripts/demo.sh
 
-test: ## Run all tests, on a real engine; ARGS go to `go test`
+test: ## Run the tests, on a real engine; ARGS go to `go test`
 	@$(MAKE) -j2 build deps
-	$(WITH_ENGINE) go test -tags $(TAGS) -vet=off -parallel 6 -timeout 20m $(ARGS) ./...
+	$(GO_TEST) -skip '$(SLOW_TESTS)' $(ARGS) ./...
+
+test-slow: ## Run the slow tests: the manual's commands, each real agent, and remote providers
+	@$(MAKE) -j2 build deps
+	$(GO_TEST) -run '$(SLOW_TESTS)' $(ARGS) ./e2e
 
 test-engines: ## Run the engine's tests on Podman, rootless Docker, Docker 26 and Kubernetes (root on Debian)
 	@$(MAKE) -j2 build deps
