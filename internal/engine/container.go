@@ -3,6 +3,8 @@ package engine
 import (
 	"context"
 	"fmt"
+	"net/http"
+	"strings"
 
 	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/container"
@@ -10,7 +12,17 @@ import (
 
 // Remove kills and removes a container, and returns when it is gone.
 func (e *Engine) Remove(ctx context.Context, id string) error {
-	err := e.api.ContainerRemove(ctx, id, container.RemoveOptions{Force: true, RemoveVolumes: true})
+	remove := func() error {
+		return e.api.ContainerRemove(ctx, id, container.RemoveOptions{Force: true, RemoveVolumes: true})
+	}
+	err := remove()
+	// Podman keeps a container while a helper shares its processes, even a helper that has ended.
+	if isPodman(e.api) && err != nil && strings.Contains(err.Error(), "has dependent containers") {
+		if e.callLibpod(ctx, http.MethodDelete, "/containers/"+id+"?force=true&depend=true&v=true&timeout=0") == nil {
+			return nil
+		}
+		err = remove()
+	}
 	if errdefs.IsConflict(err) { // the engine is removing it already
 		removed, failed := e.api.ContainerWait(ctx, id, container.WaitConditionRemoved)
 		select {

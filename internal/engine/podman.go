@@ -8,15 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/mount"
 	"github.com/docker/docker/api/types/network"
 	"github.com/docker/docker/client"
 	ocispec "github.com/opencontainers/image-spec/specs-go/v1"
 )
-
-const listTries = 5
 
 // podmanClient has Podman make the container that Docker would.
 type podmanClient struct{ client.APIClient }
@@ -72,32 +69,6 @@ func (c podmanClient) checkRuntime(ctx context.Context, runtime string) error {
 		err = fmt.Errorf("this engine, Podman, runs every container with %s, and not %s; set `runtime` under [engine] in its containers.conf, and restart its service", info.DefaultRuntime, runtime)
 	}
 	return err
-}
-
-// ContainerRemove tries again, since Podman fails to kill a container that ends at that moment.
-func (c podmanClient) ContainerRemove(ctx context.Context, id string, options container.RemoveOptions) error {
-	if err := c.APIClient.ContainerRemove(ctx, id, options); err == nil || errdefs.IsNotFound(err) {
-		return err
-	}
-	return c.APIClient.ContainerRemove(ctx, id, options)
-}
-
-// ContainerInspect tries again, since Podman reports a container that is removed meanwhile as an error of its own.
-func (c podmanClient) ContainerInspect(ctx context.Context, id string) (container.InspectResponse, error) {
-	if inspected, err := c.APIClient.ContainerInspect(ctx, id); !errdefs.IsInternal(err) {
-		return inspected, err
-	}
-	return c.APIClient.ContainerInspect(ctx, id)
-}
-
-// ContainerList tries again, since Podman fails if any container is removed meanwhile.
-func (c podmanClient) ContainerList(ctx context.Context, options container.ListOptions) (list []container.Summary, err error) {
-	for range listTries {
-		if list, err = c.APIClient.ContainerList(ctx, options); err == nil || ctx.Err() != nil {
-			break
-		}
-	}
-	return list, err
 }
 
 // spellMountsForPodman keeps file names from being read as options: Podman joins a mount's
