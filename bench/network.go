@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -16,15 +17,20 @@ type hostServer struct{ forSandbox, forBridge string }
 // withServer serves on the loopback, which the project's config then lists, and on the host's end of Docker's bridge.
 func (w *workspace) withServer(handler http.Handler, use func(hostServer) error) error {
 	var bridge struct {
-		IPAM struct{ Config []struct{ Gateway string } }
+		IPAM struct{ Config []struct{ Subnet, Gateway string } }
 	}
-	if err := w.engine.call("GET", "/networks/bridge", nil, &bridge); err != nil || len(bridge.IPAM.Config) == 0 || bridge.IPAM.Config[0].Gateway == "" {
+	if err := w.engine.call("GET", "/networks/bridge", nil, &bridge); err != nil || len(bridge.IPAM.Config) == 0 {
 		return errors.Join(err, errors.New("the engine names no address for its bridge; leave this scene out"))
+	}
+	gateway := bridge.IPAM.Config[0].Gateway
+	// Until its first restart, Docker 20.10 names only the subnet.
+	if subnet, err := netip.ParsePrefix(bridge.IPAM.Config[0].Subnet); gateway == "" && err == nil {
+		gateway = subnet.Addr().Next().String()
 	}
 	server := &http.Server{Handler: handler} //nolint:gosec // only our own clients connect
 	defer server.Close()
 	var addresses []*net.TCPAddr
-	for _, host := range []string{"127.0.0.1", bridge.IPAM.Config[0].Gateway} {
+	for _, host := range []string{"127.0.0.1", gateway} {
 		listener, err := net.Listen("tcp", net.JoinHostPort(host, "0"))
 		if err != nil {
 			return fmt.Errorf("this scene needs an engine on this machine's own network: %w", err)

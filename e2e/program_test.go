@@ -73,7 +73,8 @@ func TestProgramSandbox(t *testing.T) {
 			`echo $(id -u) $PWD $(cat data.txt) $MODE $COPIED $ANTHROPIC_API_KEY $(python3 -c 'print(6*7)') $(node -p 6*7)`).OK())
 		assert.Equal(t, "1000 /home/user", b.do("exec", "--user", "user", "--", "touch mine && echo $(id -u) $HOME").OK())
 		inspect := func(format string) string { return harness.Docker(t, "inspect", "agentbox-"+b.id, "--format", format) }
-		assert.ElementsMatch(t, []string{"/opt/agentbox/guest,false", "/dev/guest,false"}, strings.Fields(inspect("{{range .Mounts}}{{.Destination}},{{.RW}} {{end}}")))
+		assert.ElementsMatch(t, []string{"/opt/agentbox/guest,false", "/dev/guest,false", "/dev/doors,false"}, strings.Fields(inspect("{{range .Mounts}}{{.Destination}},{{.RW}} {{end}}")))
+		assert.Empty(t, b.sh("ls -A /dev/doors").OK())
 		assert.Equal(t, "536870912 4096 none", inspect("{{.HostConfig.Memory}} {{.HostConfig.PidsLimit}} {{.HostConfig.NetworkMode}}"))
 		assert.Equal(t, "CapBnd:\t00000000000001fb\nNoNewPrivs:\t1", b.sh("grep -E 'CapBnd|NoNewPrivs' /proc/self/status").OK())
 		info := programJSON[map[string]any](t, b.do("info", "--json"))

@@ -108,7 +108,7 @@ func TestSandboxOnAnEngineBehindSSH(t *testing.T) {
 	second.do("kill").OK()
 	assertProgramGone(t, second)
 
-	large := strings.Repeat("0123456789abcdef", 4<<20) // a local engine would borrow it
+	large := strings.Repeat("0123456789abcdef", 4<<20) // a local engine would take it through a door
 	p.Write("large", large)
 	b.do("upload", "large").OK()
 	assert.Equal(t, fmt.Sprintf("%x  large", sha256.Sum256([]byte(large))), b.sh("sha256sum large").OK())

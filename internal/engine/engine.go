@@ -114,8 +114,8 @@ func (e *Engine) choose(target Target) error {
 // Endpoint tells one engine from another.
 func (e *Engine) Endpoint() string { return e.host }
 
-// mayShareFiles is false where a path would name another machine's file.
-func (e *Engine) mayShareFiles() bool { return strings.HasPrefix(e.host, "unix://") }
+// MayShareFiles is false where a path would name another machine's file.
+func (e *Engine) MayShareFiles() bool { return strings.HasPrefix(e.host, "unix://") }
 
 func unreachable(host string, err error) error {
 	switch {

@@ -18,9 +18,11 @@ const PinnedGuest = "/dev/guest"
 type Lasting struct {
 	Name, Image string
 	Labels      map[string]string
-	// Guest is the host's path of the one file that is mounted, and Args are its arguments.
-	Guest                         string
-	Args                          []string
+	// Guest is the host's path of the guest, and Args are its arguments.
+	Guest string
+	Args  []string
+	// Doors, if set, is the host's folder for wire.DoorsPath. Nothing else is mounted.
+	Doors                         string
 	Capabilities, SecurityOptions []string
 	CPUs                          float64
 	Memory, Processes             int64
@@ -42,15 +44,18 @@ func (e *Engine) CreateLasting(ctx context.Context, l Lasting) error {
 			readOnlyBind(guest, wire.GuestPath),
 			readOnlyBind(guest, PinnedGuest),
 		}
+		if guest == l.Guest && l.Doors != "" {
+			host.Mounts = append(host.Mounts, readOnlyBind(l.Doors, wire.DoorsPath))
+		}
 		// A cancelled call would still create the container, after its removal.
 		_, err := e.api.ContainerCreate(context.WithoutCancel(ctx), config, host, nil, nil, l.Name)
 		return err
 	}
 	var err error
-	if e.mayShareFiles() {
+	if e.MayShareFiles() {
 		err = create(l.Guest)
 	}
-	if !e.mayShareFiles() || lacksSource(err) {
+	if !e.MayShareFiles() || lacksSource(err) {
 		err = e.withSentGuest(ctx, l, create)
 	}
 	if err != nil {

@@ -26,8 +26,6 @@ func (g *guest) boot(config wire.Boot) (wire.Booted, error) {
 		return wire.Booted{}, fmt.Errorf("the Docker engine does not see the files in %s (%w); share that folder with its virtual machine, or use a local engine", config.Project, err)
 	}
 
-	g.followLifeline(config.Lifeline)
-
 	var booted wire.Booted
 	warn := func(consequence string, err error) {
 		if err != nil {

@@ -3,41 +3,44 @@
 package guest
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
+	"net"
 	"os"
 	"os/user"
 	"path/filepath"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 
-	"github.com/agentbox-cli/agentbox/internal/lib/tarball"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
 // fileCall is one file operation, with its paths made absolute.
 type fileCall struct {
 	wire.FileRequest
-	given          wire.FileRequest
-	stream         *wire.Stream
+	given  wire.FileRequest
+	stream *wire.Stream
+	// door, unless nil, carries the raw bytes in the stream's place.
+	door           *net.UnixConn
 	owners, groups map[uint32]string
 }
 
 func (g *guest) fileOp(operate func(*fileCall) error) wire.Handler {
 	return wire.Streaming(func(stream *wire.Stream, request wire.FileRequest) error {
-		user, err := g.account(request.User)
-		if err != nil {
-			return err
-		}
-		call := &fileCall{FileRequest: request, given: request, stream: stream, owners: map[uint32]string{}, groups: map[uint32]string{}}
-		call.Path, call.To = g.resolve(request.Path, user), g.resolve(request.To, user)
-		return asUser(user, func() error { return operate(call) })
+		return g.onFile(stream, nil, request, operate)
 	})
+}
+
+func (g *guest) onFile(stream *wire.Stream, door *net.UnixConn, request wire.FileRequest, operate func(*fileCall) error) error {
+	user, err := g.account(request.User)
+	if err != nil {
+		return err
+	}
+	call := &fileCall{FileRequest: request, given: request, stream: stream, door: door, owners: map[uint32]string{}, groups: map[uint32]string{}}
+	call.Path, call.To = g.resolve(request.Path, user), g.resolve(request.To, user)
+	return asUser(user, func() error { return operate(call) })
 }
 
 // describe sends the entry of a path.
@@ -64,77 +67,6 @@ func (c *fileCall) describe(path string) error {
 		entry.LinkTarget, _ = os.Readlink(path)
 	}
 	return wire.Send(c.stream, wire.KindReply, entry)
-}
-
-// sendRaw follows the entry with bytes. From there on, a failure can only be told by a reset.
-func (c *fileCall) sendRaw(write func(io.Writer) error) error {
-	if err := c.describe(c.Path); err != nil {
-		return err
-	}
-	if err := write(c.stream); err != nil {
-		wire.Abort(c.stream)
-	}
-	return nil
-}
-
-// openRegular refuses a pipe or a device, on which a call would hang.
-func openRegular(path string, flag int, mode fs.FileMode) (*os.File, error) {
-	file, err := os.OpenFile(path, flag|syscall.O_NONBLOCK, mode)
-	if err != nil {
-		return nil, err
-	}
-	info, err := file.Stat()
-	switch {
-	case err != nil:
-	case info.IsDir():
-		err = &fs.PathError{Op: "open", Path: path, Err: syscall.EISDIR}
-	case !info.Mode().IsRegular():
-		err = fmt.Errorf("%s is not a regular file; use a command to work with it", path)
-	default:
-		return file, nil
-	}
-	_ = file.Close()
-	return nil, err
-}
-
-var blocks = sync.Pool{New: func() any { return new([64 << 10]byte) }}
-
-// copyBlocks moves data in the channel's block size.
-func copyBlocks(dst io.Writer, src io.Reader) error {
-	block := blocks.Get().(*[64 << 10]byte)
-	defer blocks.Put(block)
-	_, err := io.CopyBuffer(struct{ io.Writer }{dst}, struct{ io.Reader }{src}, block[:])
-	return err
-}
-
-func readFile(c *fileCall) error {
-	file, err := openRegular(c.Path, os.O_RDONLY, 0)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	return c.sendRaw(func(out io.Writer) error { return copyBlocks(out, file) })
-}
-
-func receiveFile(c *fileCall) error {
-	return c.write(func(file *os.File) error { return copyBlocks(file, c.stream) })
-}
-
-func (c *fileCall) write(fill func(*os.File) error) error {
-	if err := os.MkdirAll(filepath.Dir(c.Path), 0o755); err != nil {
-		return err
-	}
-	file, err := openRegular(c.Path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, cmp.Or(c.Mode, 0o644))
-	if err != nil {
-		return err
-	}
-	if err = fill(file); err == nil && c.Mode != 0 {
-		err = file.Chmod(c.Mode)
-	}
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return c.describe(c.Path)
 }
 
 func stat(c *fileCall) error { return c.describe(c.Path) }
@@ -204,28 +136,4 @@ func remove(c *fileCall) error {
 		return err
 	}
 	return wire.Send(c.stream, wire.KindReply, nil)
-}
-
-func pack(c *fileCall) error {
-	root, err := os.OpenRoot(c.Path)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	return c.sendRaw(func(out io.Writer) error { return tarball.Pack(out, root) })
-}
-
-func unpack(c *fileCall) error {
-	if err := os.MkdirAll(c.Path, 0o755); err != nil {
-		return err
-	}
-	root, err := os.OpenRoot(c.Path)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	if err := tarball.Unpack(c.stream, root, tarball.Rules{AnyLink: true, KeepPrivate: true, KeepTimes: true}); err != nil {
-		return err
-	}
-	return c.describe(c.Path)
 }

@@ -36,8 +36,6 @@ type guest struct {
 	config wire.Boot
 	groups []uint32
 	powers powers
-	// lifeline stays open to the end, which tells the supervisor when that has come.
-	lifeline *os.File
 
 	hostPorts sync.Map // port → struct{}
 }
@@ -77,7 +75,14 @@ func (g *guest) answer(conn net.Conn) *wire.Link {
 	if earlier := g.link.Swap(link); earlier != nil {
 		_ = earlier.Close()
 	}
-	go link.Serve(wire.Handlers{
+	handlers := g.handlers()
+	handlers[wire.OpShortcut] = g.shortcut(link)
+	go link.Serve(handlers)
+	return link
+}
+
+func (g *guest) handlers() wire.Handlers {
+	return wire.Handlers{
 		wire.OpBoot:     wire.Unary(g.boot),
 		wire.OpHostPort: wire.Unary(func(port uint16) (any, error) { return nil, g.listenForHost(port) }),
 		wire.OpConnect:  wire.Streaming(connect),
@@ -97,8 +102,6 @@ func (g *guest) answer(conn net.Conn) *wire.Link {
 
 		wire.OpReadFile:  g.fileOp(readFile),
 		wire.OpWriteFile: g.fileOp(receiveFile),
-		wire.OpTakeFile:  g.fileOp(takeFile),
-		wire.OpTakeLink:  g.fileOp(g.takeLink),
 		wire.OpStat:      g.fileOp(stat),
 		wire.OpList:      g.fileOp(list),
 		wire.OpMakeDir:   g.fileOp(makeDir),
@@ -107,8 +110,8 @@ func (g *guest) answer(conn net.Conn) *wire.Link {
 		wire.OpPack:      g.fileOp(pack),
 		wire.OpUnpack:    g.fileOp(unpack),
 		wire.OpWatch:     wire.Streaming(g.watch),
-	})
-	return link
+		wire.OpTransfer:  wire.Streaming(g.transfer),
+	}
 }
 
 // reserveThreads leaves idle threads with the runtime, which would abort if it

@@ -20,7 +20,6 @@ var modes = map[string]func(args []string) error{
 	wire.SurroundingsMode: printSurroundings,
 
 	// In a helper container beside one.
-	wire.LendMode:    lend,
 	wire.RemountMode: remount,
 	wire.WitnessMode: witness,
 	wire.RelayMode:   relay,

@@ -2,37 +2,12 @@ package sandbox
 
 import (
 	"context"
-	"io"
 
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
-// download is raw bytes from the sandbox. Closing it early stops the sender.
-type download struct{ *wire.Stream }
-
-func (d download) Close() error { return d.Reset() }
-
-func (g Guest) download(ctx context.Context, op wire.Kind, file wire.FileRequest) (io.ReadCloser, error) {
-	stream, err := g.link.Start(ctx, op, file, nil)
-	if err != nil {
-		return nil, err
-	}
-	return download{stream}, nil
-}
-
 func (g Guest) entry(ctx context.Context, op wire.Kind, file wire.FileRequest) (entry wire.Entry, err error) {
 	err = g.link.Call(ctx, op, file, &entry)
-	return entry, err
-}
-
-// ReadFile opens a regular file.
-func (g Guest) ReadFile(ctx context.Context, file wire.FileRequest) (io.ReadCloser, error) {
-	return g.download(ctx, wire.OpReadFile, file)
-}
-
-// WriteFile creates or overwrites a file, with its parents.
-func (g Guest) WriteFile(ctx context.Context, file wire.FileRequest, content io.Reader) (entry wire.Entry, err error) {
-	err = g.link.Upload(ctx, wire.OpWriteFile, file, content, &entry)
 	return entry, err
 }
 
@@ -59,16 +34,6 @@ func (g Guest) Move(ctx context.Context, file wire.FileRequest) (wire.Entry, err
 // Remove deletes a file, or a folder with all in it.
 func (g Guest) Remove(ctx context.Context, file wire.FileRequest) error {
 	return g.link.Call(ctx, wire.OpRemove, file, nil)
-}
-
-// Pack opens a folder as a tar stream.
-func (g Guest) Pack(ctx context.Context, dir wire.FileRequest) (io.ReadCloser, error) {
-	return g.download(ctx, wire.OpPack, dir)
-}
-
-// Unpack writes a tar stream into a folder.
-func (g Guest) Unpack(ctx context.Context, dir wire.FileRequest, archive io.Reader) error {
-	return g.link.Upload(ctx, wire.OpUnpack, dir, archive, nil)
 }
 
 // Watch returns once the folder is watched. next waits for a change, until ctx ends.

@@ -12,10 +12,16 @@ import (
 )
 
 // Guest makes the calls about processes, files and ports. All that it returns comes from the sandbox, and is untrusted.
-type Guest struct{ link *wire.Link }
+type Guest struct {
+	link  *wire.Link
+	doors Doors
+}
 
 // GuestOver uses a link to a guest, or to a supervisor that relays to one.
-func GuestOver(link *wire.Link) Guest { return Guest{link} }
+func GuestOver(link *wire.Link) Guest { return Guest{link: link} }
+
+// WithDoors sends large files past the supervisor and the engine, where that works.
+func (g Guest) WithDoors(doors Doors) Guest { return Guest{link: g.link, doors: doors} }
 
 // Done is closed when the connection has ended.
 func (g Guest) Done() <-chan struct{} { return g.link.Done() }

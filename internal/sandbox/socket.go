@@ -15,6 +15,7 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/state"
+	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
 const (
@@ -28,6 +29,9 @@ type Socket string
 
 // SocketDir holds the sockets of one project.
 func SocketDir(st state.Dir, projectID string) string { return filepath.Join(st.Sockets(), projectID) }
+
+// ProjectDoors is the one folder that every project's sandbox has read-only.
+func ProjectDoors(st state.Dir) Doors { return Doors{Here: st.Bin(), Inside: wire.BinPath} }
 
 // NewSocket names the socket of a sandbox that starts now.
 func NewSocket(st state.Dir, projectID string) Socket {
@@ -63,20 +67,25 @@ func (s Socket) ContainerName(p project.Project) string {
 
 // Listen creates the socket, and returns it as a file to hand to a supervisor.
 func (s Socket) Listen() (file *os.File, err error) {
-	err = s.withAddress(func(address *net.UnixAddr) error {
-		listener, err := net.ListenUnix("unix", address)
-		if err != nil {
-			return err
-		}
+	listener, err := s.listen()
+	if err == nil {
 		defer listener.Close()
-		listener.SetUnlinkOnClose(false)
 		file, err = listener.File()
-		return err
-	})
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot create the sandbox's socket: %w; set AGENTBOX_HOME to a folder on a local disk", err)
 	}
 	return file, nil
+}
+
+func (s Socket) listen() (listener *net.UnixListener, err error) {
+	err = s.withAddress(func(address *net.UnixAddr) (err error) {
+		if listener, err = net.ListenUnix("unix", address); err == nil {
+			listener.SetUnlinkOnClose(false)
+		}
+		return err
+	})
+	return listener, err
 }
 
 // Abandoned reports whether the socket's supervisor has died.

@@ -113,7 +113,7 @@ func (c *client) attach(request wire.Attach) (wire.Welcome, error) {
 	}
 	v := &visit{hostEnv: request.HostEnv, terminal: request.Terminal}
 	if err := c.attachConcerns(v); err != nil {
-		return wire.Welcome{}, err
+		return wire.Welcome{}, blameContainer(err)
 	}
 	c.visit = v
 	return wire.Welcome{Env: v.env, Prepare: v.prepare, Notices: append(c.takeNotices(), v.takeNotices()...)}, nil

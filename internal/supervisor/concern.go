@@ -30,7 +30,6 @@ type concern struct {
 // constructors run side by side while the container starts, before anything runs in it. They end in reverse order.
 var constructors = []func(*supervisor) (concern, error){
 	succession,
-	holdLifeline,
 	checkpoints,
 	sharedServices, // early, so that it ends late: services may take seconds to stop
 	timeZone,

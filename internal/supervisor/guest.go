@@ -8,6 +8,7 @@ import (
 	"io"
 	"log"
 	"maps"
+	"path/filepath"
 	"time"
 
 	"github.com/agentbox-cli/agentbox/internal/engine"
@@ -33,16 +34,20 @@ func (s *supervisor) boot(channel *engine.Channel) error {
 		boot.Files = append(boot.Files, c.files...)
 		maps.Copy(calls, c.calls)
 	}
+	go s.guest.Serve(calls)
 	go func() {
-		s.guest.Serve(calls)
+		select {
+		case <-s.guest.Done():
+		case <-s.attached.Done():
+		}
 		<-s.started // a failed start reports its own cause
-		s.end(s.blameEngine(containerEnded(channel)))
+		s.end(s.blameEngine(s.containerEnded(channel)))
 	}()
 
 	var booted wire.Booted
 	if err := s.guest.Call(s.ctx, wire.OpBoot, boot, &booted); err != nil {
 		if !errors.As(err, new(*wire.RemoteError)) && !errors.Is(context.Cause(s.ctx), errDone) {
-			err = containerEnded(channel)
+			err = s.containerEnded(channel)
 		}
 		return err
 	}
@@ -52,12 +57,29 @@ func (s *supervisor) boot(channel *engine.Channel) error {
 	return nil
 }
 
-func containerEnded(channel *engine.Channel) error {
+var errContainerEnded = errors.New("the sandbox's container was stopped or killed, or the Docker engine was")
+
+// containerEnded waits for the guest's last words, which the engine carries more slowly than a shortcut ends.
+func (s *supervisor) containerEnded(channel *engine.Channel) error {
+	select {
+	case <-s.attached.Done():
+	case <-time.After(time.Second):
+	}
 	if said := channel.Diagnostics(); said != "" {
 		return fmt.Errorf("the sandbox's container ended: %s", ui.OneLine(said))
 	}
-	return errors.New("the sandbox's container was stopped or killed, or the Docker engine was")
+	return errContainerEnded
 }
+
+// blameContainer names the cause of a call that lost the guest.
+func blameContainer(err error) error {
+	if wire.IsBroken(err) {
+		return errContainerEnded
+	}
+	return err
+}
+
+func doorName(socket sandbox.Socket) string { return filepath.Base(string(socket)) }
 
 // blameEngine names the true cause of a failure if the engine has gone.
 func (s *supervisor) blameEngine(err error) error {
@@ -75,7 +97,6 @@ func (s *supervisor) endProcesses() {
 	if err := s.guest.Call(ctx, wire.OpEndAll, nil, nil); err != nil {
 		if err := s.engine.Remove(context.Background(), s.containerID); err != nil {
 			log.Print(err)
-			s.lifeline.pull()
 		}
 	}
 }

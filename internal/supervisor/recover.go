@@ -80,7 +80,7 @@ func (s *supervisor) removeAbandoned() {
 			log.Print(err)
 			continue
 		}
-		_ = os.Remove(lifelinePath(s.State.Bin(), socket))
+		_ = os.Remove(sandbox.ProjectDoors(s.State).Path(doorName(socket)))
 		_ = os.Remove(string(socket))
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/engine"
 	"github.com/agentbox-cli/agentbox/internal/guestbin"
+	"github.com/agentbox-cli/agentbox/internal/sandbox"
 	"github.com/agentbox-cli/agentbox/internal/spec"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 	"github.com/agentbox-cli/agentbox/internal/wire"
@@ -108,14 +109,15 @@ func (s *supervisor) startContainer() error {
 	if err != nil {
 		return cmp.Or(concerns.Wait(), err)
 	}
-	s.guest = wire.NewLink(channel, wire.Caller, wire.MaxGuestFrame)
+	s.attached = wire.NewLink(channel, wire.Caller, wire.MaxGuestFrame)
 	starting.Go(func() error {
 		err := start()
 		if err != nil {
-			_ = s.guest.Close()
+			_ = s.attached.Close()
 		}
 		return err
 	})
+	s.guest = sandbox.ProjectDoors(s.State).Shortcut(s.ctx, s.attached, doorName(s.Socket))
 	if err = concerns.Wait(); err == nil {
 		err = s.boot(channel)
 	}

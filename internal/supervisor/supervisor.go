@@ -71,11 +71,11 @@ type supervisor struct {
 	hooks      hooks
 	hidden     hiddenFiles
 	authorship authorship
-	guest      *wire.Link
-	lifeline   lifeline
-	concerns   []concern
-	startErr   error
-	started    chan struct{}
+	// guest is the link to the guest: a shortcut, or else attached itself, which the engine carries.
+	guest, attached *wire.Link
+	concerns        []concern
+	startErr        error
+	started         chan struct{}
 	// gone is closed when the container has been removed.
 	gone chan struct{}
 
@@ -115,7 +115,7 @@ func Run(ctx context.Context, options Options) error {
 
 	lent := ui.Streams{In: stdin, Out: stderr, Err: stderr}
 	if s.startErr = s.start(lent); s.startErr != nil {
-		s.startErr = s.blameEngine(s.startErr)
+		s.startErr = s.blameEngine(blameContainer(s.startErr))
 		s.Ahead.Discard()
 		s.end(errDone)
 	}
@@ -142,7 +142,7 @@ func (s *supervisor) shutDown() {
 	if s.guest != nil {
 		s.endProcesses()
 		s.awaitOutput()
-		_ = s.guest.Close()
+		_, _ = s.guest.Close(), s.attached.Close()
 	}
 	var err error
 	if s.containerID != "" {

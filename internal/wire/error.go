@@ -28,8 +28,11 @@ var (
 )
 
 // IsLost reports whether a call failed because its connection, or one further on, ended.
-func IsLost(err error) bool {
-	return errors.Is(err, errStreamReset) || errors.Is(err, yamux.ErrSessionShutdown) || errors.Is(err, io.EOF)
+func IsLost(err error) bool { return IsBroken(err) || errors.Is(err, io.EOF) }
+
+// IsBroken is IsLost for an error that may have come from elsewhere, where io.EOF can mean anything.
+func IsBroken(err error) bool {
+	return errors.Is(err, errStreamReset) || errors.Is(err, yamux.ErrSessionShutdown)
 }
 
 var causes = map[string]error{

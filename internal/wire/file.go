@@ -29,8 +29,6 @@ type FileRequest struct {
 	Depth int `json:",omitempty"`
 	// Mode, unless 0, is the permissions of a written file.
 	Mode fs.FileMode `json:",omitempty"`
-	// Size, if the caller knows it, is about how much will be copied. It only chooses the route.
-	Size int64 `json:"-"`
 }
 
 // Entry describes a file, or a link itself.

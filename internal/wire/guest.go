@@ -57,8 +57,6 @@ type Boot struct {
 	OwnNetwork bool
 	// Unplug takes down the interfaces of a container that cannot be made without one.
 	Unplug bool `json:",omitempty"`
-	// Lifeline is the path of a pipe. Data or its end there ends the sandbox, also when the engine cannot.
-	Lifeline string `json:",omitempty"`
 	// Hosts are extra lines for /etc/hosts.
 	Hosts []string
 	// GuestCapabilities is the mask of capabilities that were added for the guest alone.

@@ -33,7 +33,7 @@ type NetworkRule struct {
 // Relayed are the guest's calls that a supervisor passes on from the CLI.
 var Relayed = []Kind{
 	OpExec, OpInput, OpFollow, OpControl, OpProcesses, OpConnect, OpUsage,
-	OpReadFile, OpWriteFile, OpStat, OpList, OpMakeDir, OpMove, OpRemove, OpPack, OpUnpack, OpWatch,
+	OpReadFile, OpWriteFile, OpStat, OpList, OpMakeDir, OpMove, OpRemove, OpPack, OpUnpack, OpWatch, OpTransfer,
 }
 
 // Info describes a sandbox.

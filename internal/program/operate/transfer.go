@@ -71,26 +71,11 @@ func uploadFolder(ctx context.Context, box provider.Files, local, remote string)
 	defer reader.Close()
 	go func() { _ = writer.CloseWithError(tarball.Pack(writer, root)) }()
 	archive := &counter{Reader: reader}
-	if err := box.Unpack(ctx, wire.FileRequest{Path: remote, Size: sizeOfFirstFiles(root)}, archive); err != nil {
+	if err := box.Unpack(ctx, wire.FileRequest{Path: remote}, archive); err != nil {
 		return Transfer{}, err
 	}
 	entry, err := box.Stat(ctx, wire.FileRequest{Path: remote})
 	return Transfer{Path: entry.Path, Bytes: archive.bytes}, err
-}
-
-// sizeOfFirstFiles looks at few enough to cost no time. Where there are more, they and not their bytes set the pace.
-func sizeOfFirstFiles(root *os.Root) (size int64) {
-	room := 1000
-	_ = fs.WalkDir(root.FS(), ".", func(_ string, entry fs.DirEntry, err error) error {
-		if room--; err != nil || room < 0 {
-			return fs.SkipAll
-		}
-		if info, err := entry.Info(); err == nil && info.Mode().IsRegular() {
-			size += info.Size()
-		}
-		return nil
-	})
-	return size
 }
 
 // Download is Upload the other way. It writes nothing but local, and what is below it.
@@ -108,7 +93,7 @@ func Download(ctx context.Context, box provider.Files, remote, local string) (Tr
 	}
 	request, mode := wire.FileRequest{Path: remote}, fs.FileMode(0o644)
 	if entry, err := box.Stat(ctx, request); err == nil && entry.Mode.IsRegular() {
-		request.Size, mode = entry.Size, 0o600|entry.Mode&0o155
+		mode = 0o600 | entry.Mode&0o155
 	}
 	content, err := open(ctx, request)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -15,6 +16,8 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/program/backend/local"
 	"github.com/agentbox-cli/agentbox/internal/program/baseimage"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
+	"github.com/agentbox-cli/agentbox/internal/program/provider/supervised"
+	"github.com/agentbox-cli/agentbox/internal/sandbox"
 	"github.com/agentbox-cli/agentbox/internal/spec"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
@@ -54,6 +57,9 @@ func (b backend) Create(ctx context.Context, id string, request provider.CreateR
 	lasting := engine.Lasting{
 		Name: container(id), Image: from.image, Labels: map[string]string{engine.LabelSandbox: id}, Guest: guest,
 		Args: []string{wire.LastingMode, local.BootAllowance.String()}, SecurityOptions: []string{engine.NoNewPrivileges}, CPUs: setup.CPUs,
+	}
+	if doors := supervised.Doors(b.state, id).Here; sandbox.DoorsWork && b.engine.MayShareFiles() && os.Mkdir(doors, 0o755) == nil {
+		lasting.Doors = doors
 	}
 	lasting.Capabilities, setup.Capabilities = spec.GuestCapabilities()
 	if facts.SELinux { // the guest's file has the label of the user's home

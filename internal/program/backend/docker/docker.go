@@ -65,7 +65,3 @@ func (b backend) Status(ctx context.Context, id string) (provider.Status, error)
 		return provider.Stopped, err
 	}
 }
-
-func (b backend) Lend(ctx context.Context, id, socket string, loan wire.Loan) error {
-	return b.engine.Lend(ctx, container(id), socket, loan)
-}

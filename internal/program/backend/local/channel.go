@@ -33,7 +33,7 @@ func (s *supervisor) adopt(ctx context.Context, from handOver) ([]string, error)
 	if err != nil {
 		return nil, err
 	}
-	s.useChannel(conn)
+	s.useChannel(ctx, conn)
 	var booted wire.Booted
 	if err := s.link.Call(ctx, wire.OpBoot, from.Boot, &booted); err != nil {
 		if said, ok := conn.(interface{ Diagnostics() string }); ok && said.Diagnostics() != "" {
@@ -101,7 +101,7 @@ func (s *supervisor) bridge(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("cannot reach sandbox %s again: %w; try once more", s.id, err)
 	}
-	s.useChannel(conn)
+	s.useChannel(ctx, conn)
 	// A sandbox whose disk is full is still worth reaching.
 	if err := s.link.Call(ctx, wire.OpFiles, authority, nil); !errors.As(err, new(*wire.RemoteError)) {
 		return err
@@ -123,14 +123,25 @@ func (s *supervisor) openGateway() (_ []wire.File, err error) {
 	return cabundle.Files(policy.Authorities, own), err
 }
 
-func (s *supervisor) useChannel(conn net.Conn) {
-	link, gateway := wire.NewLink(conn, wire.Caller, wire.MaxGuestFrame), s.gateway
-	s.link = link
+// useChannel serves the guest on conn, and on a shortcut if there is one. Each ends with the other.
+func (s *supervisor) useChannel(ctx context.Context, conn net.Conn) {
+	gateway := s.gateway
+	calls := wire.Handlers{wire.OpDial: wire.Streaming(func(stream *wire.Stream, target wire.Dial) error {
+		gateway.Serve(s.ctx, stream, target.Host, target.Port)
+		return nil
+	})}
+	first := wire.NewLink(conn, wire.Caller, wire.MaxGuestFrame)
+	go first.Serve(calls)
+	link := supervised.Doors(s.state, s.id).Shortcut(ctx, first, supervised.NewID())
+	if s.link = link; link != first {
+		go link.Serve(calls)
+	}
 	go func() {
-		link.Serve(wire.Handlers{wire.OpDial: wire.Streaming(func(stream *wire.Stream, target wire.Dial) error {
-			gateway.Serve(s.ctx, stream, target.Host, target.Port)
-			return nil
-		})})
+		select {
+		case <-first.Done():
+		case <-link.Done():
+		}
+		_, _ = first.Close(), link.Close()
 		s.stop(s.whyLost())
 	}()
 }

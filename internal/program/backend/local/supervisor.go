@@ -98,7 +98,6 @@ func (s *supervisor) serve(conn net.Conn, isCreator bool) {
 		wire.OpPause:   change(s, s.pause),
 		wire.OpResume:  change(s, s.resume),
 		wire.OpForward: change(s, s.forward),
-		wire.OpBorrow:  wire.Unary(s.borrow),
 		wire.OpStop:    wire.Unary(s.kill),
 	}
 	for _, op := range wire.Relayed {

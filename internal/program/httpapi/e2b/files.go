@@ -81,11 +81,7 @@ func upload(c call) error {
 		if err := exchange.Required("path", name); err != nil {
 			return err
 		}
-		file := c.file(name)
-		if len(written) == 0 { // the request's length says little about later files
-			file.Size = c.ContentLength
-		}
-		entry, err := c.box.WriteFile(c.Context(), file, content)
+		entry, err := c.box.WriteFile(c.Context(), c.file(name), content)
 		written = append(written, object{"name": path.Base(entry.Path), "path": entry.Path, "type": "file"})
 		return err
 	})

@@ -37,7 +37,6 @@ func readFile(c call, file wire.FileRequest) (any, error) {
 }
 
 func writeFile(c call, file wire.FileRequest) (any, error) {
-	file.Size = c.ContentLength
 	_, err := c.box.WriteFile(c.Context(), file, c.Body)
 	return ok(err)
 }

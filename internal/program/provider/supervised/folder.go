@@ -8,6 +8,7 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/sandbox"
 	"github.com/agentbox-cli/agentbox/internal/state"
+	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
 const (
@@ -39,4 +40,9 @@ func Folder(st state.Dir, id string) string { return filepath.Join(st.Sandboxes(
 // Socket is where a sandbox's supervisor listens.
 func Socket(st state.Dir, id string) sandbox.Socket {
 	return sandbox.Socket(filepath.Join(Folder(st, id), "socket"))
+}
+
+// Doors holds nothing but sockets. It exists if the back end could mount it.
+func Doors(st state.Dir, id string) sandbox.Doors {
+	return sandbox.Doors{Here: filepath.Join(Folder(st, id), "doors"), Inside: wire.DoorsPath}
 }

@@ -19,8 +19,7 @@ import (
 // Sandbox is a connection to the supervisor of a program's sandbox.
 type Sandbox struct {
 	guest
-	link   *wire.Link
-	folder string
+	link *wire.Link
 }
 
 // Over uses a connection to a supervisor.
@@ -33,7 +32,7 @@ func Over(conn net.Conn, st state.Dir, id string) *Sandbox {
 		_, err := os.Stat(Folder(st, id))
 		return errors.Is(answer, wire.ErrEnded) || errors.Is(err, fs.ErrNotExist)
 	}
-	return &Sandbox{guest: guest{id: id, calls: sandbox.GuestOver(link), hasEnded: hasEnded}, link: link, folder: Folder(st, id)}
+	return &Sandbox{guest: guest{id: id, calls: sandbox.GuestOver(link).WithDoors(Doors(st, id)), hasEnded: hasEnded}, link: link}
 }
 
 // Dial returns nil if no supervisor listens for that id.
