@@ -70,25 +70,26 @@ func (g *gauge) read(when string) (all []footprint) {
 	return all
 }
 
-// assertFlat repeats a load. Afterwards no descriptor more is open than after a load of 1, and memory is as after the first wave.
+// restingSlack is what a process may keep of a load, in MB: its threads' stacks, and tables that have grown.
+const restingSlack = 32
+
+// assertFlat repeats a load. Afterwards each process soon holds no more descriptors than after a load of 1, and about that memory.
 func (g *gauge) assertFlat(name string, count int, load func(count int)) {
 	g.t.Helper()
 	load(1)
 	before := g.read(name + ", before")
-	var first, last []footprint
 	for wave := range *waves {
 		began := time.Now()
 		load(count)
-		last = g.read(fmt.Sprintf("%s, after %d x %d (%v)", name, wave+1, count, time.Since(began).Round(100*time.Millisecond)))
-		if wave == 0 {
-			first = last
-		}
+		g.read(fmt.Sprintf("%s, after %d x %d (%v)", name, wave+1, count, time.Since(began).Round(100*time.Millisecond)))
 	}
+	began := time.Now()
 	for i, process := range g.watched {
-		// A collector lets a heap double, so one reading can be twice another with nothing leaked.
-		assert.LessOrEqual(g.t, last[i].memoryMB, 2*first[i].memoryMB+16, "%s: the %s's memory grows", name, process.name)
 		assert.EventuallyWithT(g.t, func(t *assert.CollectT) {
-			assert.LessOrEqual(t, footprintOf(process.pid).descriptors, before[i].descriptors)
-		}, time.Minute, 200*time.Millisecond, "%s: the %s keeps descriptors", name, process.name)
+			now := footprintOf(process.pid)
+			assert.LessOrEqual(t, now.descriptors, before[i].descriptors, "descriptors")
+			assert.LessOrEqual(t, now.memoryMB, before[i].memoryMB+restingSlack, "MB")
+		}, time.Minute, 200*time.Millisecond, "%s: the %s keeps what the load took", name, process.name)
 	}
+	g.read(fmt.Sprintf("%s, %v later", name, time.Since(began).Round(time.Second)))
 }

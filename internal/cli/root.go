@@ -13,6 +13,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/cli/command"
 	"github.com/agentbox-cli/agentbox/internal/cli/programcmd"
 	"github.com/agentbox-cli/agentbox/internal/cli/projectcmd"
+	"github.com/agentbox-cli/agentbox/internal/lib/heap"
 	"github.com/agentbox-cli/agentbox/internal/state"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
@@ -24,6 +25,7 @@ func Main() int {
 	if err != nil {
 		return streams.Report(err)
 	}
+	heap.ReturnAfterBursts()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	root := NewRoot(streams, st)

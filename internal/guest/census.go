@@ -81,6 +81,10 @@ const (
 // statFields reads what follows a process's name, which may hold anything. It is nil if the process is gone.
 func statFields(pid int) []string {
 	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	return fieldsAfterName(stat)
+}
+
+func fieldsAfterName(stat []byte) []string {
 	if fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:])); len(fields) > statStartTime {
 		return fields
 	}

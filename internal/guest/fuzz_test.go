@@ -40,3 +40,11 @@ func FuzzAnyPacketIsSafeToTurnAround(f *testing.F) {
 		}
 	})
 }
+
+func FuzzAProcessCannotChooseItsParentByItsName(f *testing.F) {
+	f.Add(") S 1 1 1\n(")
+	f.Fuzz(func(t *testing.T, name string) {
+		fields := fieldsAfterName([]byte("7 (" + name + ") S 42 " + strings.Repeat("0 ", 48)))
+		assert.Equal(t, "42", fields[statParent])
+	})
+}

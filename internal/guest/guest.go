@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/heap"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
@@ -42,6 +43,7 @@ type guest struct {
 
 func newGuest() *guest {
 	runtime.GOMAXPROCS(min(runtime.GOMAXPROCS(0), maxCores))
+	heap.ReturnAfterBursts()
 	// Caught, not ignored: sessions would inherit an ignored signal.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGABRT)
 	return &guest{children: watchChildren()}

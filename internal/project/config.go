@@ -4,15 +4,14 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"io"
 	"io/fs"
 	"maps"
 	"os"
 	"path"
 	"slices"
 	"strings"
-	"syscall"
 
+	"github.com/agentbox-cli/agentbox/internal/lib/plainfile"
 	"github.com/agentbox-cli/agentbox/internal/lib/textfile"
 )
 
@@ -88,18 +87,11 @@ func (p Project) readConfigFiles(wanted func(fs.DirEntry) bool) (Config, error) 
 }
 
 func readFile(root *os.Root, name string, limit int64) (File, error) {
-	// O_NONBLOCK: a file swapped for a pipe must not hang the command.
-	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	data, info, err := plainfile.Read(root.OpenFile, name, os.O_RDONLY, limit)
 	if err != nil {
 		return File{}, err
 	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return File{}, err
-	}
-	data, err := io.ReadAll(io.LimitReader(file, min(limit, info.Size())))
-	return File{Data: data, Executable: info.Mode()&0o100 != 0}, err
+	return File{Data: data, Executable: info.Mode()&0o100 != 0}, nil
 }
 
 // IsLitter matches what editors and file managers leave beside a file.

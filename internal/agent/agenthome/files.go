@@ -14,6 +14,7 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/agent/agenthome/document"
 	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
+	"github.com/agentbox-cli/agentbox/internal/lib/plainfile"
 	"github.com/agentbox-cli/agentbox/internal/lib/statcache"
 )
 
@@ -31,21 +32,6 @@ func stamp(root *os.Root, name string) statcache.Stamp {
 		return ""
 	}
 	return statcache.OfInfo(info)
-}
-
-func openRegular(root *os.Root, name string, flag int) (*os.File, fs.FileInfo, error) {
-	file, err := root.OpenFile(name, flag|syscall.O_NONBLOCK, 0o600)
-	if err != nil {
-		return nil, nil, err
-	}
-	info, err := file.Stat()
-	if err == nil && !info.Mode().IsRegular() {
-		err = fmt.Errorf("%s is not a regular file", name)
-	}
-	if err != nil {
-		return nil, nil, errors.Join(err, file.Close())
-	}
-	return file, info, nil
 }
 
 // list returns a folder's entries, sorted, without following links among them.
@@ -67,7 +53,7 @@ func list(root *os.Root, dir string) ([]fs.FileInfo, error) {
 
 // readSmall gives no text and no info for a missing file.
 func readSmall(root *os.Root, name string, limit int64) ([]byte, fs.FileInfo, error) {
-	file, info, err := openRegular(root, name, os.O_RDONLY)
+	file, info, err := plainfile.Open(root.OpenFile, name, os.O_RDONLY)
 	if nofollow.IsGone(err) {
 		return nil, nil, nil
 	} else if err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/agent/agenthome/transcript"
 	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
+	"github.com/agentbox-cli/agentbox/internal/lib/plainfile"
 )
 
 const maxTranscript = 4 << 30
@@ -64,7 +65,7 @@ func (h *home) openHostHistory(create bool) (*os.Root, error) {
 }
 
 func (h *home) recordedDirectory(root *os.Root, name string) (string, error) {
-	file, _, err := openRegular(root, name, os.O_RDONLY)
+	file, _, err := plainfile.Open(root.OpenFile, name, os.O_RDONLY)
 	if err != nil {
 		return "", err
 	}
@@ -78,7 +79,7 @@ func (h *home) carry(from, to *transcript.Copy, root *os.Root, name string, sour
 		return err
 	}
 	var target fs.FileInfo
-	if to.File, target, err = openRegular(root, name, os.O_RDWR|os.O_APPEND|os.O_CREATE); err != nil {
+	if to.File, target, err = plainfile.Open(root.OpenFile, name, os.O_RDWR|os.O_APPEND|os.O_CREATE); err != nil {
 		return err
 	}
 	defer to.Close()

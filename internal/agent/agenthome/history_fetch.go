@@ -7,6 +7,7 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/agent/agenthome/transcript"
 	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
+	"github.com/agentbox-cli/agentbox/internal/lib/plainfile"
 	"github.com/agentbox-cli/agentbox/internal/lib/statcache"
 )
 
@@ -41,7 +42,7 @@ func (h *home) fetchHistory(level thoroughness) {
 }
 
 func (h *home) fetch(host *os.Root, name string) error {
-	source, info, err := openRegular(host, name, os.O_RDONLY)
+	source, info, err := plainfile.Open(host.OpenFile, name, os.O_RDONLY)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/agent/agenthome/transcript"
 	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
+	"github.com/agentbox-cli/agentbox/internal/lib/plainfile"
 	"github.com/agentbox-cli/agentbox/internal/lib/statcache"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 )
@@ -37,7 +38,7 @@ func (h *home) sendHistory() {
 }
 
 func (h *home) send(name string) error {
-	source, info, err := openRegular(h.sandbox, h.inSandbox(name), os.O_RDONLY)
+	source, info, err := plainfile.Open(h.sandbox.OpenFile, h.inSandbox(name), os.O_RDONLY)
 	if err != nil {
 		return err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
+	"github.com/agentbox-cli/agentbox/internal/lib/plainfile"
 	"github.com/agentbox-cli/agentbox/internal/lib/statcache"
 )
 
@@ -158,7 +159,7 @@ func (h *home) copyFile(from *os.Root, source string, info fs.FileInfo, target s
 		_ = h.sandbox.Remove(target)
 		return cmp.Or(h.sandbox.MkdirAll(path.Dir(target), 0o700), h.sandbox.Symlink(link, target))
 	}
-	file, opened, err := openRegular(from, source, os.O_RDONLY)
+	file, opened, err := plainfile.Open(from.OpenFile, source, os.O_RDONLY)
 	if err != nil {
 		return err
 	}

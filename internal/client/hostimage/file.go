@@ -3,18 +3,17 @@ package hostimage
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"unicode"
 
 	"github.com/agentbox-cli/agentbox/internal/client/paste"
 	"github.com/agentbox-cli/agentbox/internal/lib/hostcmd"
 	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
+	"github.com/agentbox-cli/agentbox/internal/lib/plainfile"
 	"github.com/agentbox-cli/agentbox/internal/lib/shellwords"
 )
 
@@ -82,15 +81,11 @@ func Read(projectRoot, path string) (Image, error) {
 }
 
 func readRegular(path string) ([]byte, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	data, _, err := plainfile.Read(os.OpenFile, path, os.O_RDONLY, MaxSize+1)
 	if errors.Is(err, fs.ErrPermission) {
 		return nil, fmt.Errorf("cannot paste the image: %w; copy it into the project", err)
 	} else if err != nil {
 		return nil, ErrNone
 	}
-	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
-		return nil, ErrNone
-	}
-	return io.ReadAll(io.LimitReader(file, MaxSize+1))
+	return data, nil
 }

@@ -2,13 +2,13 @@ package hostgit
 
 import (
 	"context"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 
 	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
+	"github.com/agentbox-cli/agentbox/internal/lib/plainfile"
 )
 
 // Repo is where a checkout keeps its git data. The paths come from files that
@@ -67,16 +67,7 @@ func (r Repo) Branch(ctx context.Context) string {
 
 // valueIn reads one of git's files that hold one line after a prefix.
 func valueIn(file, prefix string) (string, bool) {
-	opened, err := os.OpenFile(file, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0)
-	if err != nil {
-		return "", false
-	}
-	defer opened.Close()
-	info, err := opened.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		return "", false
-	}
-	data, err := io.ReadAll(io.LimitReader(opened, 8<<10))
+	data, _, err := plainfile.Read(os.OpenFile, file, os.O_RDONLY|syscall.O_NOFOLLOW, 8<<10)
 	value, ok := strings.CutPrefix(strings.TrimRight(string(data), "\r\n"), prefix)
 	if err != nil || !ok || value == "" {
 		return "", false

@@ -15,3 +15,14 @@ func FuzzAnLFSPointerNamesOnlyADigest(f *testing.F) {
 		}
 	})
 }
+
+func FuzzAStatusEntryKeepsItsWholePath(f *testing.F) {
+	f.Add("1 .M a b")
+	f.Fuzz(func(t *testing.T, text string) {
+		readStatus(text)
+		for before, staged := range map[string]string{"? ": "", "1 .M N... 100644 100644 100644 aa bb ": "bb", "u UU N... 1 2 3 4 aa bb cc ": ""} {
+			name, edited := readStatus(before + text)
+			assert.Equal(t, []string{text, staged}, []string{name, string(edited)})
+		}
+	})
+}

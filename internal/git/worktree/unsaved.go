@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/agentbox-cli/agentbox/internal/git/hostgit"
 	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
 )
@@ -37,22 +39,23 @@ func (work Work) Unsaved() string {
 
 // Survey compares the worktree with the repository.
 func (w Worktree) Survey(ctx context.Context) (work Work, err error) {
+	var asking errgroup.Group
+	var changed, unknown []string
+	if !w.Missing {
+		asking.Go(func() (err error) { changed, err = w.changed(ctx); return err })
+		asking.Go(func() (err error) { unknown, err = w.unwatched(ctx); return err })
+	}
 	if head := commitOf(ctx, w.Repo.GitDir, "HEAD"); head != "" {
-		if work.Ahead, err = w.count(ctx, head, "--ignore-missing", "--not", "HEAD"); err != nil {
-			return work, err
-		}
-		if work.Loose, err = w.count(ctx, head, "--not", "--branches", "--tags", "--remotes"); err != nil {
-			return work, err
-		}
+		asking.Go(func() (err error) {
+			work.Ahead, err = w.count(ctx, head, "--ignore-missing", "--not", "HEAD")
+			return err
+		})
+		asking.Go(func() (err error) {
+			work.Loose, err = w.count(ctx, head, "--not", "--branches", "--tags", "--remotes")
+			return err
+		})
 	}
-	if w.Missing {
-		return work, nil
-	}
-	changed, err := w.changed(ctx)
-	if err != nil {
-		return work, err
-	}
-	unknown, err := w.unwatched(ctx)
+	err = asking.Wait()
 	work.Files = slices.Compact(slices.Sorted(slices.Values(append(changed, unknown...))))
 	return work, err
 }
@@ -75,20 +78,28 @@ func (w Worktree) changed(ctx context.Context) (names []string, err error) {
 		return nil, err
 	}
 	defer objects.Close()
-	// The path is the last field of an entry, whose first says how many there are.
-	fieldCounts := map[byte]int{'?': 2, '1': 9, 'u': 11}
-	const state, indexBlob = 1, 7
 	for _, entry := range hostgit.Fields(output) {
-		fields := strings.SplitN(entry, " ", fieldCounts[entry[0]])
-		if len(fields) == 0 {
-			continue // a header
-		}
-		name := fields[len(fields)-1]
-		if fields[0] != "1" || fields[state] != ".M" || !w.holdsLargeFile(objects, hostgit.ObjectID(fields[indexBlob]), name) {
+		if name, edited := readStatus(entry); name != "" && (edited == "" || !w.holdsLargeFile(objects, edited, name)) {
 			names = append(names, name)
 		}
 	}
 	return names, nil
+}
+
+// readStatus returns the path of an entry of `git status --porcelain=v2`, and its staged content if the file was only edited since.
+func readStatus(entry string) (name string, edited hostgit.ObjectID) {
+	// The path is the last field of an entry, whose first says how many there are.
+	kind, _, _ := strings.Cut(entry, " ")
+	count := map[string]int{"?": 2, "1": 9, "u": 11}[kind]
+	fields := strings.SplitN(entry, " ", count)
+	if count == 0 || len(fields) < count {
+		return "", "" // a header
+	}
+	const state, indexBlob = 1, 7
+	if kind == "1" && fields[state] == ".M" {
+		edited = hostgit.ObjectID(fields[indexBlob])
+	}
+	return fields[count-1], edited
 }
 
 // unwatched lists what `git status` did not look into: files that it was told

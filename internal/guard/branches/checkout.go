@@ -89,9 +89,9 @@ func (g *Guard) valueOf(ref string) string {
 	if stamp := statcache.Of(path); stamp != g.packedStamp {
 		file, _ := g.area.Read(path, maxPackedSize)
 		g.packedStamp, g.packed = stamp, map[string]string{}
-		for line := range bytes.Lines(file.Data) {
-			if id, name, _ := bytes.Cut(bytes.TrimSpace(line), []byte(" ")); bytes.HasPrefix(name, []byte(branchPrefix)) {
-				g.packed[string(name)] = string(id)
+		for name, id := range hostgit.PackedRefs(string(file.Data)) {
+			if strings.HasPrefix(name, branchPrefix) {
+				g.packed[name] = id
 			}
 		}
 	}

@@ -3,13 +3,12 @@ package trust
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"slices"
-	"syscall"
 
 	"github.com/agentbox-cli/agentbox/internal/lib/hostpath"
+	"github.com/agentbox-cli/agentbox/internal/lib/plainfile"
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/state"
 )
@@ -72,21 +71,18 @@ func (d *Definition) readReferred(path string) ([]byte, error) {
 	if err := RefuseLinks(path, d.writable()); err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if errors.Is(err, fs.ErrNotExist) {
+	data, _, err := plainfile.Read(os.OpenFile, path, os.O_RDONLY, maxReferredBytes+1)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
 		return nil, nil
-	} else if err != nil {
-		return nil, fmt.Errorf("cannot read a file that %s refers to: %w", project.ConfigDirName, err)
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() {
+	case errors.Is(err, plainfile.ErrOther):
 		return nil, fmt.Errorf("%s refers to %s, which is not a regular file; name a file there, or mount it under `volumes`", project.ConfigDirName, path)
-	}
-	data, err := io.ReadAll(io.LimitReader(file, maxReferredBytes+1))
-	if len(data) > maxReferredBytes {
+	case err != nil:
+		return nil, fmt.Errorf("cannot read a file that %s refers to: %w", project.ConfigDirName, err)
+	case len(data) > maxReferredBytes:
 		return nil, fmt.Errorf("%s refers to %s, which is larger than %d MiB; mount it under `volumes` instead", project.ConfigDirName, path, maxReferredBytes>>20)
 	}
-	return data, err
+	return data, nil
 }
 
 // writable lists the host folders that every sandbox of the project can write.

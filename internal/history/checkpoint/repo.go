@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/agentbox-cli/agentbox/internal/git/hostgit"
 )
 
 // BranchPrefix begins the name of each branch's ref.
@@ -122,8 +124,8 @@ func (s *Store) Refs(gitDir Entry, head string) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	for line := range strings.Lines(packed) {
-		if id, name, _ := strings.Cut(strings.TrimSpace(line), " "); counts(name) {
+	for name, id := range hostgit.PackedRefs(packed) {
+		if counts(name) {
 			refs[name] = id
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/agentbox-cli/agentbox/internal/git/hostgit"
 	"github.com/agentbox-cli/agentbox/internal/history/checkpoint"
 	"github.com/agentbox-cli/agentbox/internal/lib/nofollow"
 	"github.com/agentbox-cli/agentbox/internal/ui"
@@ -60,15 +61,10 @@ func (r repoWriter) setRef(ref checkpoint.Ref) error {
 	})
 }
 
-// unpack takes a ref out of packed-refs, with the line that peels it.
+// unpack takes a ref out of packed-refs.
 func (r repoWriter) unpack(ref string) error {
 	packed, _ := r.dir.ReadFile("packed-refs", maxGitFile)
-	kept, dropping := []byte{}, false
-	for line := range bytes.Lines(packed) {
-		if dropping = bytes.HasSuffix(line, []byte(" "+ref+"\n")) || dropping && line[0] == '^'; !dropping {
-			kept = append(kept, line...)
-		}
-	}
+	kept := []byte(hostgit.WithoutPackedRef(string(packed), ref))
 	if len(kept) == len(packed) {
 		return nil
 	}

@@ -91,7 +91,7 @@ func ask[T any](c Client, source Source, question func(channel) (T, error)) (ans
 			return answer, nil
 		}
 		if errors.Is(failure, context.DeadlineExceeded) {
-			return answer, errors.New("no answer in time; check your connection")
+			return answer, errors.New("no usable answer in time; check your connection, and any proxy")
 		}
 		if err == nil {
 			err = failure

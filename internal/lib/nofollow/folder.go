@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/agentbox-cli/agentbox/internal/lib/plainfile"
 )
 
 // ErrNotPlain means that a file is too large, or not a regular file.
@@ -189,12 +191,9 @@ func OpenRegular(dir *os.Root, name string, flag int) (*os.File, error) {
 	if !seen.Mode().IsRegular() {
 		return nil, notPlain
 	}
-	file, err := dir.OpenFile(name, flag|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, err
+	file, _, err := plainfile.Open(dir.OpenFile, name, flag)
+	if errors.Is(err, plainfile.ErrOther) {
+		return nil, notPlain
 	}
-	if opened, err := file.Stat(); err != nil || !opened.Mode().IsRegular() {
-		return nil, errors.Join(notPlain, file.Close())
-	}
-	return file, nil
+	return file, err
 }

@@ -7,6 +7,9 @@ import (
 
 // RemoveTree also removes folders that were made read-only, as Go's module cache is.
 func RemoveTree(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err

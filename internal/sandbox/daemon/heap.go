@@ -3,10 +3,10 @@ package daemon
 import (
 	"context"
 	"fmt"
-	"runtime"
 	"runtime/debug"
-	"runtime/metrics"
 	"time"
+
+	"github.com/agentbox-cli/agentbox/internal/lib/heap"
 )
 
 // maxHeap is far above what the largest number of connections needs.
@@ -21,16 +21,8 @@ func Settle(ctx context.Context, overflow func(error)) {
 		debug.SetGCPercent(100)
 		debug.FreeOSMemory()
 		releaseProgram()
-		watchHeap(overflow)
+		heap.WhenOver(maxHeap, func() {
+			overflow(fmt.Errorf("the sandbox was stopped, because it made its supervisor hold more than %d MiB", maxHeap>>20))
+		})
 	}
-}
-
-// watchHeap looks after each garbage collection, so it costs nothing when idle.
-func watchHeap(overflow func(error)) {
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	if metrics.Read(sample); sample[0].Value.Uint64() > maxHeap {
-		overflow(fmt.Errorf("the sandbox was stopped, because it made its supervisor hold more than %d MiB", maxHeap>>20))
-		return
-	}
-	runtime.AddCleanup(new([32]byte), watchHeap, overflow)
 }

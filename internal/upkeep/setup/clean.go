@@ -136,9 +136,6 @@ func (w Workflow) planClean(ctx context.Context, docker *engine.Engine, p projec
 
 func removeAll(paths []string) error {
 	for _, path := range paths {
-		if os.Remove(path) == nil { // a file, or an empty folder
-			continue
-		}
 		if err := nofollow.RemoveTree(path); err != nil {
 			return err
 		}

@@ -7,6 +7,8 @@ import (
 	"os"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/agentbox-cli/agentbox/internal/engine"
 	"github.com/agentbox-cli/agentbox/internal/git/worktree"
 	"github.com/agentbox-cli/agentbox/internal/guard/sweep"
@@ -84,10 +86,15 @@ func removeMasks(ctx context.Context, p project.Project) error {
 	}
 	defer docker.Close()
 	volumes, err := docker.Volumes(ctx, p.ID)
+	if err != nil {
+		return err
+	}
+	var removing errgroup.Group
+	removing.SetLimit(8) // the engine waits for its disk after each
 	for _, volume := range volumes {
 		if volume.Role == engine.RoleMask {
-			err = errors.Join(err, docker.RemoveVolume(ctx, volume.Name))
+			removing.Go(func() error { return docker.RemoveVolume(ctx, volume.Name) })
 		}
 	}
-	return err
+	return removing.Wait()
 }

@@ -92,7 +92,7 @@ func (s swap) undo() error {
 		_ = syscall.Rmdir(s.data())
 		_ = syscall.Rmdir(s.target)
 	}
-	if err := nofollow.RemoveTree(s.work); err != nil && exists(s.work) {
+	if nofollow.RemoveTree(s.work) != nil {
 		return s.store.discard(s.work)
 	}
 	return nil
