@@ -62,7 +62,9 @@ func (w *workspace) measureListing() (err error) {
 	if err := w.pause(afterStart / 3)(); err != nil {
 		return err
 	}
-	return w.race(versus("`ps`", w.agentbox("ps"), "`docker ps`", w.docker("ps", "--filter", "label="+w.label())))()
+	listing := versus("`ps`", w.agentbox("ps"), "`docker ps`", w.docker("ps", "--filter", "label="+w.label()))
+	listing.theirs = append(listing.theirs, way{name: "`docker stats --no-stream`", run: w.docker("stats", "--no-stream")})
+	return w.race(listing)()
 }
 
 // measureLifecycle times the commands that set up and take down.
