@@ -153,7 +153,7 @@ func (w *workday) assertUnharmed() {
 	harness.Eventually(t, "no container is left", func() bool {
 		return p.Host("docker", "ps", "--all", "--quiet", "--filter=label=agentbox.project="+p.ID()).OK() == ""
 	})
-	for _, pattern := range []string{"run/*/*.sock", "bin/.door-*"} {
+	for _, pattern := range []string{"run/*/*.sock", "projects/*/doors/*"} {
 		left, err := filepath.Glob(p.Path("~/.agentbox/" + pattern))
 		require.NoError(t, err)
 		assert.Empty(t, left)

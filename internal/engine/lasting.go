@@ -21,7 +21,7 @@ type Lasting struct {
 	// Guest is the host's path of the guest, and Args are its arguments.
 	Guest string
 	Args  []string
-	// Doors, if set, is the host's folder for wire.DoorsPath. Nothing else is mounted.
+	// Doors, if set, is the host's folder for wire.ProgramDoors. Nothing else is mounted.
 	Doors                         string
 	Capabilities, SecurityOptions []string
 	CPUs                          float64
@@ -45,7 +45,7 @@ func (e *Engine) CreateLasting(ctx context.Context, l Lasting) error {
 			readOnlyBind(guest, PinnedGuest),
 		}
 		if guest == l.Guest && l.Doors != "" {
-			host.Mounts = append(host.Mounts, readOnlyBind(l.Doors, wire.DoorsPath))
+			host.Mounts = append(host.Mounts, readOnlyBind(l.Doors, wire.ProgramDoors))
 		}
 		// A cancelled call would still create the container, after its removal.
 		_, err := e.api.ContainerCreate(context.WithoutCancel(ctx), config, host, nil, nil, l.Name)

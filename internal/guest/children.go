@@ -10,10 +10,9 @@ import (
 	"sync"
 	"syscall"
 	"time"
-)
 
-// gracePeriod is how long a process gets between the request to end and SIGKILL.
-const gracePeriod = 2 * time.Second
+	"github.com/agentbox-cli/agentbox/internal/wire"
+)
 
 // children is the one reaper of the container, so it leaves no zombies.
 type children struct {
@@ -113,7 +112,7 @@ func (c *children) endAll() {
 		select {
 		case <-none:
 			return
-		case <-time.After(gracePeriod):
+		case <-time.After(wire.GracePeriod):
 		}
 	}
 }

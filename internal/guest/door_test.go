@@ -90,13 +90,16 @@ func TestLargeFilesGoThroughADoor(t *testing.T) {
 func TestWithNoWayToTheDoorTheChannelCarriesAll(t *testing.T) {
 	f := newDoorFixture(t)
 	f.doors.Inside = "/nowhere"
-	assert.Same(t, f.first, f.doors.Shortcut(t.Context(), f.first, "name"))
+	link, err := f.doors.Shortcut(t.Context(), f.first)
+	require.ErrorIs(t, err, os.ErrNotExist)
+	assert.Same(t, f.first, link)
 	copyThereAndBack(t, f.box())
 }
 
 func TestAShortcutCarriesTheChannelAndEndsIt(t *testing.T) {
 	f := newDoorFixture(t)
-	direct := f.doors.Shortcut(t.Context(), f.first, "name")
+	direct, err := f.doors.Shortcut(t.Context(), f.first)
+	require.NoError(t, err)
 	copyThereAndBack(t, sandbox.GuestOver(direct))
 	assert.Less(t, f.engine.carried.Load(), int64(4<<10))
 	require.NoError(t, direct.Close())
@@ -139,9 +142,10 @@ func TestOnlyTheKeyOpensADoor(t *testing.T) {
 	})
 	first := wire.NewLink(ours, wire.Caller, wire.MaxGuestFrame)
 	defer first.Close()
-	direct := f.doors.Shortcut(t.Context(), first, "name")
+	direct, err := f.doors.Shortcut(t.Context(), first)
+	require.NoError(t, err)
 	defer direct.Close()
-	_, err := sandbox.GuestOver(direct).Stat(t.Context(), at("."))
+	_, err = sandbox.GuestOver(direct).Stat(t.Context(), at("."))
 	require.NoError(t, err)
 	for range cap(strangers) {
 		conn := <-strangers

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
 // hangUp ends what a session started, as closing its terminal would, and nothing of other sessions.
@@ -16,7 +18,7 @@ func hangUp(leader int) {
 		_ = syscall.Kill(pid, syscall.SIGHUP)
 		_ = syscall.Kill(pid, syscall.SIGCONT)
 	}
-	time.Sleep(gracePeriod)
+	time.Sleep(wire.GracePeriod)
 	family.kill()
 }
 

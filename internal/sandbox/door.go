@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/agentbox-cli/agentbox/internal/state"
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
@@ -25,30 +26,50 @@ const DoorsWork = runtime.GOOS == "linux"
 // Doors is a folder for wire.Door, by its path here and in a sandbox. The zero value is none.
 type Doors struct{ Here, Inside string }
 
-// Path is where the door of that name is, until the guest has come.
-func (d Doors) Path(name string) string { return filepath.Join(d.Here, ".door-"+name) }
+// ProjectDoors is the folder of one project's sandboxes, so that no other can crowd a door.
+func ProjectDoors(st state.Dir, projectID string) Doors {
+	return Doors{Here: st.Project(projectID).Doors(), Inside: wire.ProjectDoors}
+}
+
+// RemoveAbandoned removes the doors of processes that were killed while they waited.
+func (d Doors) RemoveAbandoned() {
+	entries, _ := os.ReadDir(d.Here) // no folder, no doors
+	for _, entry := range entries {
+		if door := filepath.Join(d.Here, entry.Name()); Socket(door).Abandoned() {
+			_ = os.Remove(door)
+		}
+	}
+}
 
 func (d Doors) exist() bool {
 	_, err := os.Stat(d.Here)
 	return DoorsWork && err == nil
 }
 
-// Shortcut returns a link that leads past the engine, or else first. first must stay open as long as that one.
-func (d Doors) Shortcut(ctx context.Context, first *wire.Link, name string) *wire.Link {
-	conn, stream, err := d.invite(ctx, first, name, wire.OpShortcut, func(door wire.Door) any { return door })
+// Shortcut returns a link that leads past the engine, or else first and the reason. first must stay open as long as that link.
+func (d Doors) Shortcut(ctx context.Context, first *wire.Link) (*wire.Link, error) {
+	conn, stream, err := d.invite(ctx, first, wire.OpShortcut, func(door wire.Door) any { return door })
 	if err != nil {
-		return first
+		return first, err
 	}
 	_ = stream.Close()
-	return wire.NewLink(conn, wire.Caller, wire.MaxGuestFrame)
+	return wire.NewLink(conn, wire.Caller, wire.MaxGuestFrame), nil
+}
+
+// AwaitLastWords lets the stderr of a guest that died arrive. The engine, which carries it, is slower than a shortcut's end.
+func AwaitLastWords(first *wire.Link) {
+	select {
+	case <-first.Done():
+	case <-time.After(time.Second):
+	}
 }
 
 // invite makes a call that brings the guest to a door. After an error, the guest has done nothing else.
-func (d Doors) invite(ctx context.Context, link *wire.Link, name string, op wire.Kind, request func(wire.Door) any) (*net.UnixConn, *wire.Stream, error) {
+func (d Doors) invite(ctx context.Context, link *wire.Link, op wire.Kind, request func(wire.Door) any) (*net.UnixConn, *wire.Stream, error) {
 	if !d.exist() {
 		return nil, nil, errors.ErrUnsupported
 	}
-	socket := d.Path(name)
+	socket := filepath.Join(d.Here, rand.Text()[:8])
 	listener, err := Socket(socket).listen()
 	if err != nil {
 		return nil, nil, err

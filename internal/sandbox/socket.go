@@ -15,7 +15,6 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/project"
 	"github.com/agentbox-cli/agentbox/internal/state"
-	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
 const (
@@ -29,9 +28,6 @@ type Socket string
 
 // SocketDir holds the sockets of one project.
 func SocketDir(st state.Dir, projectID string) string { return filepath.Join(st.Sockets(), projectID) }
-
-// ProjectDoors is the one folder that every project's sandbox has read-only.
-func ProjectDoors(st state.Dir) Doors { return Doors{Here: st.Bin(), Inside: wire.BinPath} }
 
 // NewSocket names the socket of a sandbox that starts now.
 func NewSocket(st state.Dir, projectID string) Socket {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"io"
 	"net"
 
@@ -48,7 +47,7 @@ func (g Guest) Unpack(ctx context.Context, dir wire.FileRequest, archive io.Read
 }
 
 func (g Guest) throughDoor(ctx context.Context, op wire.Kind, file wire.FileRequest) (*net.UnixConn, *wire.Stream, error) {
-	return g.doors.invite(ctx, g.link, rand.Text()[:8], wire.OpTransfer, func(door wire.Door) any {
+	return g.doors.invite(ctx, g.link, wire.OpTransfer, func(door wire.Door) any {
 		return wire.Transfer{Door: door, Op: op, File: file}
 	})
 }

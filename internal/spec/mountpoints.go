@@ -15,11 +15,11 @@ import (
 // MakeMountPoints checks that every bind's source exists, and creates, as the
 // user, each mount point that lies in a folder of the host. Docker would make it root's.
 func (s *Spec) MakeMountPoints(host Host) error {
-	home := host.State.Project(s.Project.ID).Home()
-	if err := errors.Join(os.MkdirAll(host.State.Bin(), 0o755), os.MkdirAll(home, 0o700)); err != nil {
+	dir := host.State.Project(s.Project.ID)
+	if err := errors.Join(os.MkdirAll(host.State.Bin(), 0o755), os.MkdirAll(dir.Home(), 0o700), os.MkdirAll(dir.Doors(), 0o755)); err != nil {
 		return err
 	}
-	return makeMountPoints(s.Service.Volumes, home)
+	return makeMountPoints(s.Service.Volumes, dir.Home())
 }
 
 // HostPaths lists, in order, what the engine touches on the host when it mounts: the sources of binds, and those mount points.

@@ -58,6 +58,7 @@ func (s *Spec) mount(host Host) error {
 	s.AddMounts(
 		Bind(host.Guest, wire.GuestPath, true),
 		Bind(host.State.Bin(), wire.BinPath, true),
+		Bind(host.State.Project(s.Project.ID).Doors(), wire.ProjectDoors, true),
 		Bind(host.State.Project(s.Project.ID).Home(), host.User.Home, false),
 		Bind(s.Project.Root, s.Project.Root, false),
 	)

@@ -102,5 +102,8 @@ func (p ProjectDir) WorktreeOf() string { return p.Path("worktree-of") }
 // Detached holds what detached sessions left when they ended.
 func (p ProjectDir) Detached() string { return p.Path("detached") }
 
+// Doors holds the sockets at which the project's guests are expected. Its sandboxes have it read-only.
+func (p ProjectDir) Doors() string { return p.Path("doors") }
+
 // SupervisorLog receives what a supervisor could tell no session.
 func (p ProjectDir) SupervisorLog() string { return p.Path("supervisor.log") }

@@ -177,7 +177,7 @@ func (c *client) stop(any) (any, error) {
 }
 
 func (c *client) relay(stream *wire.Stream, request *wire.Frame) error {
-	if !c.isRunning() {
+	if !c.isRunning() || c.ctx.Err() != nil { // what began now could outlast the last sweep
 		return errNotRunning
 	}
 	if request.Kind == wire.OpExec {

@@ -8,7 +8,6 @@ import (
 	"io"
 	"log"
 	"maps"
-	"path/filepath"
 	"time"
 
 	"github.com/agentbox-cli/agentbox/internal/engine"
@@ -26,6 +25,16 @@ func (s *supervisor) runInGuest(ctx context.Context, request wire.Exec, stdout, 
 	defer context.AfterFunc(ctx, process.HangUp)()
 	// Nobody would resume one that is stopped.
 	return process.Wait(sandbox.Output{Stdout: stdout, Stderr: stderr, Stopped: process.HangUp})
+}
+
+func (s *supervisor) doors() sandbox.Doors { return sandbox.ProjectDoors(s.State, s.Project.ID) }
+
+func (s *supervisor) takeShortcut() {
+	var err error
+	s.guest, err = s.doors().Shortcut(s.ctx, s.attached)
+	if err != nil && sandbox.DoorsWork && !wire.IsLost(err) && s.ctx.Err() == nil {
+		log.Printf("the engine carries the channel, so the sandbox could outlive a crash of the engine: %s", ui.OneLine(err.Error()))
+	}
 }
 
 func (s *supervisor) boot(channel *engine.Channel) error {
@@ -59,12 +68,8 @@ func (s *supervisor) boot(channel *engine.Channel) error {
 
 var errContainerEnded = errors.New("the sandbox's container was stopped or killed, or the Docker engine was")
 
-// containerEnded waits for the guest's last words, which the engine carries more slowly than a shortcut ends.
 func (s *supervisor) containerEnded(channel *engine.Channel) error {
-	select {
-	case <-s.attached.Done():
-	case <-time.After(time.Second):
-	}
+	sandbox.AwaitLastWords(s.attached)
 	if said := channel.Diagnostics(); said != "" {
 		return fmt.Errorf("the sandbox's container ended: %s", ui.OneLine(said))
 	}
@@ -78,8 +83,6 @@ func blameContainer(err error) error {
 	}
 	return err
 }
-
-func doorName(socket sandbox.Socket) string { return filepath.Base(string(socket)) }
 
 // blameEngine names the true cause of a failure if the engine has gone.
 func (s *supervisor) blameEngine(err error) error {
@@ -97,6 +100,9 @@ func (s *supervisor) endProcesses() {
 	if err := s.guest.Call(ctx, wire.OpEndAll, nil, nil); err != nil {
 		if err := s.engine.Remove(context.Background(), s.containerID); err != nil {
 			log.Print(err)
+			// With no engine to ask, only the end of its channel makes the guest kill what still runs.
+			_ = s.guest.Close()
+			time.Sleep(wire.GracePeriod + time.Second)
 		}
 	}
 }

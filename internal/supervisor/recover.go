@@ -72,6 +72,7 @@ func removeContainers(ctx context.Context, p project.Project, dead []sandbox.Soc
 func (s *supervisor) removeAbandoned() {
 	ctx, cancel := context.WithTimeout(context.Background(), removalPatience)
 	defer cancel()
+	s.doors().RemoveAbandoned()
 	for _, socket := range sandbox.Sockets(s.State, s.Project.ID) {
 		if socket == s.Socket || !socket.Abandoned() {
 			continue
@@ -80,7 +81,6 @@ func (s *supervisor) removeAbandoned() {
 			log.Print(err)
 			continue
 		}
-		_ = os.Remove(sandbox.ProjectDoors(s.State).Path(doorName(socket)))
 		_ = os.Remove(string(socket))
 	}
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/agentbox-cli/agentbox/internal/engine"
 	"github.com/agentbox-cli/agentbox/internal/guestbin"
-	"github.com/agentbox-cli/agentbox/internal/sandbox"
 	"github.com/agentbox-cli/agentbox/internal/spec"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 	"github.com/agentbox-cli/agentbox/internal/wire"
@@ -117,7 +116,7 @@ func (s *supervisor) startContainer() error {
 		}
 		return err
 	})
-	s.guest = sandbox.ProjectDoors(s.State).Shortcut(s.ctx, s.attached, doorName(s.Socket))
+	s.takeShortcut()
 	if err = concerns.Wait(); err == nil {
 		err = s.boot(channel)
 	}

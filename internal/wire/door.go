@@ -8,8 +8,11 @@ type Door struct {
 	Key string
 }
 
-// DoorsPath is that folder in a program's sandbox. Its root can move other folders, but not a mount in /dev.
-const DoorsPath = "/dev/doors"
+// Where that folder is in a sandbox. A program's root can move other folders, but not a mount in /dev.
+const (
+	ProjectDoors = "/opt/agentbox/doors"
+	ProgramDoors = "/dev/doors"
+)
 
 // Calls to the guest that it answers by coming to a door.
 const (

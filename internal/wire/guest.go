@@ -1,12 +1,18 @@
 package wire
 
-import "io/fs"
+import (
+	"io/fs"
+	"time"
+)
 
 // Where the sandbox's fixed parts are mounted.
 const (
 	GuestPath = "/opt/agentbox/guest"
 	BinPath   = "/opt/agentbox/bin"
 )
+
+// GracePeriod is how long a process gets between the request to end and SIGKILL.
+const GracePeriod = 2 * time.Second
 
 // First arguments of the guest's binary.
 const (

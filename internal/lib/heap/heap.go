@@ -21,12 +21,14 @@ func live() uint64 {
 }
 
 // WhenOver calls act once, when a collection has left more than limit bytes.
-func WhenOver(limit uint64, act func()) {
+func WhenOver(limit uint64, act func()) { whenOutside(0, limit, act) }
+
+func whenOutside(least, most uint64, act func()) {
 	runtime.AddCleanup(new([32]byte), func(struct{}) {
-		if live() > limit {
+		if left := live(); left < least || left > most {
 			go act()
 		} else {
-			WhenOver(limit, act)
+			whenOutside(least, most, act)
 		}
 	}, struct{}{})
 }
@@ -37,7 +39,7 @@ func ReturnAfterBursts() { returnAbove(0) }
 
 func returnAbove(resting uint64) {
 	limit := resting + resting/2 + burstSize
-	WhenOver(limit, func() {
+	whenOutside(resting/2, limit, func() {
 		for pause := firstPause; pause < lastPause && live() > limit; pause *= 2 {
 			time.Sleep(pause)
 			runtime.GC() // a pool's content outlasts one collection

@@ -13,6 +13,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/network/egress"
 	"github.com/agentbox-cli/agentbox/internal/program/provider"
 	"github.com/agentbox-cli/agentbox/internal/program/provider/supervised"
+	"github.com/agentbox-cli/agentbox/internal/sandbox"
 	"github.com/agentbox-cli/agentbox/internal/state"
 	"github.com/agentbox-cli/agentbox/internal/ui"
 	"github.com/agentbox-cli/agentbox/internal/wire"
@@ -33,9 +34,12 @@ func (s *supervisor) adopt(ctx context.Context, from handOver) ([]string, error)
 	if err != nil {
 		return nil, err
 	}
-	s.useChannel(ctx, conn)
+	first := s.useChannel(ctx, conn)
 	var booted wire.Booted
 	if err := s.link.Call(ctx, wire.OpBoot, from.Boot, &booted); err != nil {
+		if wire.IsLost(err) {
+			sandbox.AwaitLastWords(first)
+		}
 		if said, ok := conn.(interface{ Diagnostics() string }); ok && said.Diagnostics() != "" {
 			err = errors.New(ui.OneLine(said.Diagnostics()))
 		}
@@ -124,15 +128,15 @@ func (s *supervisor) openGateway() (_ []wire.File, err error) {
 }
 
 // useChannel serves the guest on conn, and on a shortcut if there is one. Each ends with the other.
-func (s *supervisor) useChannel(ctx context.Context, conn net.Conn) {
+func (s *supervisor) useChannel(ctx context.Context, conn net.Conn) (first *wire.Link) {
 	gateway := s.gateway
 	calls := wire.Handlers{wire.OpDial: wire.Streaming(func(stream *wire.Stream, target wire.Dial) error {
 		gateway.Serve(s.ctx, stream, target.Host, target.Port)
 		return nil
 	})}
-	first := wire.NewLink(conn, wire.Caller, wire.MaxGuestFrame)
+	first = wire.NewLink(conn, wire.Caller, wire.MaxGuestFrame)
 	go first.Serve(calls)
-	link := supervised.Doors(s.state, s.id).Shortcut(ctx, first, supervised.NewID())
+	link, _ := supervised.Doors(s.state, s.id).Shortcut(ctx, first) // without one, it is only slower
 	if s.link = link; link != first {
 		go link.Serve(calls)
 	}
@@ -140,10 +144,12 @@ func (s *supervisor) useChannel(ctx context.Context, conn net.Conn) {
 		select {
 		case <-first.Done():
 		case <-link.Done():
+			sandbox.AwaitLastWords(first)
 		}
 		_, _ = first.Close(), link.Close()
 		s.stop(s.whyLost())
 	}()
+	return first
 }
 
 // whyLost tells a container that ended from a connection that broke, after which the next command starts another supervisor.

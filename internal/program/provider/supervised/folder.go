@@ -44,5 +44,5 @@ func Socket(st state.Dir, id string) sandbox.Socket {
 
 // Doors holds nothing but sockets. It exists if the back end could mount it.
 func Doors(st state.Dir, id string) sandbox.Doors {
-	return sandbox.Doors{Here: filepath.Join(Folder(st, id), "doors"), Inside: wire.DoorsPath}
+	return sandbox.Doors{Here: filepath.Join(Folder(st, id), "doors"), Inside: wire.ProgramDoors}
 }

@@ -50,7 +50,7 @@ func JoinProject(ctx context.Context, st state.Dir, prefix string, streams ui.St
 		box.Close()
 		return nil, err
 	}
-	p := &Project{guest: guest{id: id, calls: box.WithDoors(sandbox.ProjectDoors(st))}, box: box, env: welcome.Env, streams: streams}
+	p := &Project{guest: guest{id: id, calls: box.WithDoors(sandbox.ProjectDoors(st, box.ProjectID))}, box: box, env: welcome.Env, streams: streams}
 	p.tell(welcome.Notices...)
 	return p, nil
 }
