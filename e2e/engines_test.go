@@ -13,6 +13,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -219,4 +220,25 @@ func TestEngineRunsAProgramsSandbox(t *testing.T) {
 	assert.Equal(t, 7, box.sh("exit 7").Status)
 	box.do("kill").OK()
 	assertProgramGone(t, box)
+}
+
+func TestEngineRemovesASandboxThatAHelperHasJoined(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t).Init()
+	held := p.Hold()
+	helper := harness.Docker(t, "run", "--detach", "--network=none", "--pid=container:"+p.Containers()[0], "debian:13-slim", "sleep", "600")
+	t.Cleanup(func() { _ = exec.Command("docker", "rm", "--force", helper).Run() })
+
+	held.End().OK()
+
+	p.WaitGone()
+}
+
+func TestEngineIsBypassedByTheChannel(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t).Init()
+
+	assert.Empty(t, p.Sh("ls -A /opt/agentbox/doors").OK())
+
+	assert.NotContains(t, p.Read("~/.agentbox/projects/"+p.ID()+"/supervisor.log"), "the engine carries the channel")
 }

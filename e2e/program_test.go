@@ -168,6 +168,13 @@ func TestProgramSandbox(t *testing.T) {
 		b.do("download", "/heavy/large", "large").OK()
 		b.HostSh("cmp large heavy/large").OK()
 
+		assert.InDelta(t, 72e6, programJSON[map[string]any](t, b.do("upload", "heavy", "/heavy", "-j"))["bytes"], 0)
+		b.do("download", "/large", "/dev/stdout").Fails("not a regular file")
+		b.HostSh("mkfifo silent").OK()
+		interrupted := b.Host("timeout", append([]string{"--preserve-status", "-k", "30", "-s", "INT", "2", harness.Binary(t)}, b.argv("upload", "silent", "/large")...)...)
+		assert.Equal(t, 130, interrupted.Status)
+		assert.Equal(t, b.HostSh("cksum < large").OK(), b.sh("cksum < /large").OK())
+
 		b.Write("~/outside/kept", "mine")
 		b.sh(fmt.Sprintf("mkdir /trap; ln -s %s /trap/dir; ln -s %[1]s/kept /trap/file", b.Path("~/outside"))).OK()
 		b.do("download", "/trap", "trap").OK()
@@ -256,6 +263,9 @@ func TestSandboxCommandsWorkOnAProjectsSandbox(t *testing.T) {
 	assert.NotContains(t, []string{"", "real-value"}, b.sh("echo $BOT_KEY").OK())
 	p.Write("~/envrc", "echo planted")
 	assert.Contains(t, b.do("upload", p.Path("~/envrc"), ".envrc").Stderr, "agentbox accept")
+	sum := p.HostSh("head -c 1M /dev/urandom | tee data | cksum").OK()
+	b.do("upload", "data").OK() // onto itself
+	assert.Equal(t, sum, p.HostSh("cksum < data").OK())
 	url := b.do("url", "8000").OK()
 	assert.Regexp(t, `^http://(localhost|127\.0\.0\.1):[1-9]\d+$`, url)
 	assert.Equal(t, url, b.do("url", "8000").OK())

@@ -28,7 +28,7 @@ func (g *guest) account(name string) (wire.User, error) {
 	}
 	found, err := user.Lookup(name)
 	if err != nil {
-		return wire.User{}, fmt.Errorf("%w; add that user to the image, or leave the user out", err)
+		return wire.User{}, fmt.Errorf("%w %s; add that user to the image, or leave the user out", wire.ErrNoUser, name)
 	}
 	uid, _ := strconv.Atoi(found.Uid)
 	gid, _ := strconv.Atoi(found.Gid)

@@ -118,7 +118,7 @@ func writeFile(file wire.File) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	temp, err := os.CreateTemp(dir, ".agentbox-")
+	temp, err := createPart(dir)
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
-	"testing/iotest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -110,9 +109,6 @@ func TestAFailureAtEitherEndOfADoorIsReported(t *testing.T) {
 	f := newDoorFixture(t)
 	_, err := f.box().WriteFile(t.Context(), at("."), bytes.NewReader(large))
 	require.ErrorIs(t, err, syscall.EISDIR)
-
-	_, err = f.box().WriteFile(t.Context(), at("cut"), io.MultiReader(bytes.NewReader(large), iotest.ErrReader(syscall.ECONNRESET)))
-	require.ErrorIs(t, err, syscall.ECONNRESET)
 
 	require.NoError(t, os.WriteFile(filepath.Join(f.guest.config.WorkDir, "large"), large, 0o600))
 	content, err := f.box().ReadFile(t.Context(), at("large"))

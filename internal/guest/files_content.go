@@ -4,12 +4,10 @@ package guest
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"sync"
 	"syscall"
 
@@ -17,19 +15,40 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
-// sendRaw follows the entry with bytes. From there on, a failure can only be told by a reset.
+// sendRaw follows the entry with bytes. Once those have begun on the stream itself, a failure can only be told by a reset.
 func (c *fileCall) sendRaw(write func(io.Writer) error) error {
-	if err := c.describe(c.Path); err != nil {
-		return err
-	}
-	var out io.Writer = c.stream
 	if c.door != nil {
-		out = c.door
+		if err := c.describe(c.Path); err != nil {
+			return err
+		}
+		return write(c.door)
 	}
-	if err := write(out); err != nil {
+	out := &announcer{call: c}
+	err := write(out)
+	switch {
+	case err == nil && !out.announced:
+		return c.describe(c.Path)
+	case err != nil && out.announced:
 		wire.Abort(c.stream)
+		return nil
 	}
-	return nil
+	return err
+}
+
+// announcer sends the entry just before the first bytes, so that an early failure keeps its cause.
+type announcer struct {
+	call      *fileCall
+	announced bool
+}
+
+func (a *announcer) Write(data []byte) (int, error) {
+	if !a.announced {
+		if err := a.call.describe(a.call.Path); err != nil {
+			return 0, err
+		}
+		a.announced = true
+	}
+	return a.call.stream.Write(data)
 }
 
 // received ends with the stream, which fails if the sender did.
@@ -52,7 +71,7 @@ func openRegular(path string, flag int, mode fs.FileMode) (*os.File, error) {
 	case info.IsDir():
 		err = &fs.PathError{Op: "open", Path: path, Err: syscall.EISDIR}
 	case !info.Mode().IsRegular():
-		err = fmt.Errorf("%s is not a regular file; use a command to work with it", path)
+		err = fmt.Errorf("%s is %w; use a command to work with it", path, wire.ErrNotRegular)
 	default:
 		return file, nil
 	}
@@ -76,36 +95,18 @@ func readFile(c *fileCall) error {
 		return err
 	}
 	defer file.Close()
-	return c.sendRaw(func(out io.Writer) error {
-		if c.door == nil {
-			return copyBlocks(out, file)
-		}
-		_, err := file.WriteTo(out) // the kernel's own copy
-		return err
-	})
-}
-
-func receiveFile(c *fileCall) error {
-	if err := os.MkdirAll(filepath.Dir(c.Path), 0o755); err != nil {
-		return err
-	}
-	file, err := openRegular(c.Path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, cmp.Or(c.Mode, 0o644))
+	before, err := file.Stat()
 	if err != nil {
 		return err
 	}
-	if c.door != nil {
-		_, err = file.ReadFrom(c.door) // the kernel's own copy
-	}
-	if err == nil {
-		err = copyBlocks(file, c.stream)
-	}
-	if err == nil && c.Mode != 0 {
-		err = file.Chmod(c.Mode)
-	}
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return c.describe(c.Path)
+	return c.sendRaw(func(out io.Writer) (err error) {
+		if c.door == nil {
+			err = copyBlocks(out, file)
+		} else {
+			_, err = file.WriteTo(out) // the kernel's own copy
+		}
+		return cmp.Or(err, wire.CheckWhole(file, before))
+	})
 }
 
 func pack(c *fileCall) error {
@@ -114,7 +115,10 @@ func pack(c *fileCall) error {
 		return err
 	}
 	defer root.Close()
-	return c.sendRaw(func(out io.Writer) error { return tarball.Pack(out, root) })
+	return c.sendRaw(func(out io.Writer) error {
+		_, err := tarball.Pack(out, root)
+		return err
+	})
 }
 
 func unpack(c *fileCall) error {
@@ -126,7 +130,7 @@ func unpack(c *fileCall) error {
 		return err
 	}
 	defer root.Close()
-	if err := tarball.Unpack(c.received(), root, tarball.Rules{AnyLink: true, KeepPrivate: true, KeepTimes: true}); err != nil {
+	if _, err := tarball.Unpack(c.received(), root, tarball.Rules{AnyLink: true, KeepPrivate: true, KeepTimes: true}); err != nil {
 		return err
 	}
 	return c.describe(c.Path)

@@ -59,7 +59,7 @@ func copyFile(from, to string, mode fs.FileMode) error {
 		return err
 	}
 	defer source.Close()
-	copied, err := os.CreateTemp(filepath.Dir(to), ".agentbox-")
+	copied, err := createPart(filepath.Dir(to))
 	if err != nil {
 		return err
 	}

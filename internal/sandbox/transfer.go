@@ -10,11 +10,7 @@ import (
 	"github.com/agentbox-cli/agentbox/internal/wire"
 )
 
-const (
-	// worthADoor is about what the channel carries in the time that a door takes to open.
-	worthADoor = 256 << 10
-	doorBlock  = 128 << 10
-)
+const doorBlock = 128 << 10
 
 // ReadFile opens a regular file.
 func (g Guest) ReadFile(ctx context.Context, file wire.FileRequest) (io.ReadCloser, error) {
@@ -23,7 +19,7 @@ func (g Guest) ReadFile(ctx context.Context, file wire.FileRequest) (io.ReadClos
 	if err != nil {
 		return nil, err
 	}
-	if entry.Size < worthADoor || !g.doors.exist() {
+	if entry.Size < wire.LargeFile || !g.doors.exist() {
 		return download{Reader: stream, stream: stream}, nil
 	}
 	wire.Abort(stream)
@@ -66,6 +62,16 @@ func (d download) Close() error {
 	return d.stream.Reset()
 }
 
+// outcome has no bytes. It ends cleanly if all of them went through the door, and otherwise says why not.
+type outcome struct {
+	link   *wire.Link
+	stream *wire.Stream
+}
+
+func (o outcome) Read([]byte) (int, error) {
+	return 0, cmp.Or(o.link.Receive(o.stream, nil), io.ErrUnexpectedEOF)
+}
+
 func (g Guest) download(ctx context.Context, op wire.Kind, file wire.FileRequest) (io.ReadCloser, error) {
 	door, stream, err := g.throughDoor(ctx, op, file)
 	if err != nil {
@@ -74,7 +80,7 @@ func (g Guest) download(ctx context.Context, op wire.Kind, file wire.FileRequest
 		}
 		return download{Reader: stream, stream: stream}, nil
 	}
-	content := download{Reader: io.MultiReader(door, stream), stream: stream, door: door}
+	content := download{Reader: io.MultiReader(door, outcome{g.link, stream}), stream: stream, door: door}
 	defer context.AfterFunc(ctx, func() { _ = content.Close() })()
 	if err := g.link.Receive(stream, nil); err != nil {
 		_ = content.Close()
@@ -85,7 +91,7 @@ func (g Guest) download(ctx context.Context, op wire.Kind, file wire.FileRequest
 
 func (g Guest) upload(ctx context.Context, op wire.Kind, file wire.FileRequest, body io.Reader, reply any) error {
 	var start bytes.Buffer
-	if _, err := io.CopyN(&start, body, worthADoor); err == io.EOF { //nolint:errorlint // a lost connection wraps EOF
+	if _, err := io.CopyN(&start, body, wire.LargeFile); err == io.EOF { //nolint:errorlint // a lost connection wraps EOF
 		return g.link.Upload(ctx, op, file, &start, reply)
 	} else if err != nil {
 		return err

@@ -21,7 +21,7 @@ const (
 )
 
 // Transfer is a call about a file whose raw bytes go through a door.
-// Its stream still tells a whole transfer, by a clean end, from a broken one.
+// Its stream still tells a whole transfer, by a clean end, from a broken one, which ends in a reset or an error.
 type Transfer struct {
 	Door Door
 	Op   Kind

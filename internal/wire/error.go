@@ -18,8 +18,12 @@ type RemoteError struct {
 	Cause string `json:",omitempty"`
 }
 
-// ErrNoProcess means that a process has ended, or never was.
-var ErrNoProcess = errors.New("no such process in the sandbox")
+// What a guest answers when a call names the wrong thing.
+var (
+	ErrNoProcess  = errors.New("no such process in the sandbox")
+	ErrNoUser     = errors.New("unknown user")
+	ErrNotRegular = errors.New("not a regular file")
+)
 
 // What a supervisor answers in its guest's place.
 var (
@@ -38,7 +42,7 @@ func IsBroken(err error) bool {
 var causes = map[string]error{
 	"not-found": fs.ErrNotExist, "exists": fs.ErrExist, "permission": fs.ErrPermission,
 	"no-space": syscall.ENOSPC, "is-folder": syscall.EISDIR, "not-folder": syscall.ENOTDIR, "no-process": ErrNoProcess,
-	"paused": ErrPaused, "ended": ErrEnded, "unsupported": errors.ErrUnsupported,
+	"paused": ErrPaused, "ended": ErrEnded, "unsupported": errors.ErrUnsupported, "no-user": ErrNoUser, "not-regular": ErrNotRegular,
 }
 
 func (e *RemoteError) Error() string { return e.Message }

@@ -2,7 +2,9 @@ package wire
 
 import (
 	"cmp"
+	"fmt"
 	"io/fs"
+	"os"
 	"time"
 )
 
@@ -29,6 +31,17 @@ type FileRequest struct {
 	Depth int `json:",omitempty"`
 	// Mode, unless 0, is the permissions of a written file.
 	Mode fs.FileMode `json:",omitempty"`
+}
+
+// LargeFile is the size from which a file's content is not held in memory, and is worth a Door.
+const LargeFile = 256 << 10
+
+// CheckWhole fails if a file that was just copied has shrunk meanwhile, so that the copy may be a part of it.
+func CheckWhole(file *os.File, before fs.FileInfo) error {
+	if now, err := file.Stat(); err != nil || now.Size() >= before.Size() {
+		return err
+	}
+	return fmt.Errorf("%s shrank while it was copied; copy it again when nothing writes to it", file.Name())
 }
 
 // Entry describes a file, or a link itself.

@@ -73,7 +73,7 @@ func (l *Link) Done() <-chan struct{} { return l.session.CloseChan() }
 func (l *Link) Open(ctx context.Context, op Kind, request any) (*Stream, error) {
 	stream, err := l.session.OpenStream(ctx)
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(ctx.Err(), err)
 	}
 	if err := Send(stream, op, request); err != nil {
 		Abort(stream)

@@ -86,7 +86,7 @@ func extractTarGz(packed io.Reader, top string, root *os.Root) error {
 	if err != nil {
 		return err
 	}
-	if err := tarball.Unpack(unzipped, root, tarball.Rules{Top: top, MaxBytes: maxUnpackedSize, MaxEntries: maxEntries}); err != nil {
+	if _, err := tarball.Unpack(unzipped, root, tarball.Rules{Top: top, MaxBytes: maxUnpackedSize, MaxEntries: maxEntries}); err != nil {
 		return err
 	}
 	// gzip checks its own sum at the very end, the only check where the maker publishes none.

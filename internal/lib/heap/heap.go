@@ -1,4 +1,4 @@
-// Package heap looks at the heap after each garbage collection, so it costs an idle process nothing.
+// Package heap looks at memory after each garbage collection, so it costs an idle process nothing.
 package heap
 
 import (
@@ -10,42 +10,55 @@ import (
 
 const (
 	// burstSize is the growth that is worth some more collections.
-	burstSize             = 8 << 20
+	burstSize             = 12 << 20
 	firstPause, lastPause = time.Second, time.Minute
 )
 
-func live() uint64 {
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+func read(name string) uint64 {
+	sample := []metrics.Sample{{Name: name}}
 	metrics.Read(sample)
 	return sample[0].Value.Uint64()
 }
 
-// WhenOver calls act once, when a collection has left more than limit bytes.
-func WhenOver(limit uint64, act func()) { whenOutside(0, limit, act) }
+// taken is what the runtime has from the system, with stacks and garbage.
+func taken() uint64 {
+	return read("/memory/classes/total:bytes") - read("/memory/classes/heap/released:bytes")
+}
 
-func whenOutside(least, most uint64, act func()) {
+// WhenOver calls act once, when a collection has left more than limit bytes.
+func WhenOver(limit uint64, act func()) {
+	when(func() bool { return read("/gc/heap/live:bytes") > limit }, act)
+}
+
+func when(due func() bool, act func()) {
 	runtime.AddCleanup(new([32]byte), func(struct{}) {
-		if left := live(); left < least || left > most {
+		if due() {
 			go act()
 		} else {
-			whenOutside(least, most, act)
+			when(due, act)
 		}
 	}, struct{}{})
 }
 
 // ReturnAfterBursts gives memory back to the system soon after a load has ended.
 // A process that then allocates nothing would keep it for minutes.
-func ReturnAfterBursts() { returnAbove(0) }
+func ReturnAfterBursts() { returnTo(taken()) }
 
-func returnAbove(resting uint64) {
-	limit := resting + resting/2 + burstSize
-	whenOutside(resting/2, limit, func() {
-		for pause := firstPause; pause < lastPause && live() > limit; pause *= 2 {
+func returnTo(resting uint64) {
+	inBurst := func() bool {
+		now := taken()
+		resting = min(resting, now)
+		return now > resting+resting/2+burstSize
+	}
+	when(inBurst, func() {
+		for pause := firstPause; pause < lastPause; pause *= 2 {
 			time.Sleep(pause)
 			runtime.GC() // a pool's content outlasts one collection
-			debug.FreeOSMemory()
+			if debug.FreeOSMemory(); !inBurst() {
+				returnTo(resting)
+				return
+			}
 		}
-		// What is still held, such as a large project's index, sets the next limit.
-		returnAbove(live())
+		returnTo(taken()) // it is here to stay, as a large project's index is
 	})
 }

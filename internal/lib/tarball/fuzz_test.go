@@ -23,7 +23,7 @@ func FuzzUnpackStaysInItsRootAndItsLimits(f *testing.F) {
 		around := t.TempDir()
 		root := newRoot(t, around)
 		defer root.Close()
-		_ = Unpack(bytes.NewReader(archive), root, Rules{AnyLink: true, MaxBytes: 100, MaxEntries: 10})
+		_, _ = Unpack(bytes.NewReader(archive), root, Rules{AnyLink: true, MaxBytes: 100, MaxEntries: 10})
 		var size int64
 		require.NoError(t, filepath.Walk(around, func(name string, info fs.FileInfo, _ error) error {
 			assert.True(t, name == around || strings.HasPrefix(name, root.Name()), name)

@@ -17,14 +17,14 @@ import (
 
 const bufferSize = 128 << 10
 
-// Pack writes root's folders, files and links. Other kinds, such as sockets, are left out.
-func Pack(out io.Writer, root *os.Root) error {
+// Pack writes root's folders, files and links, and returns the size of the files. Other kinds, such as sockets, are left out.
+func Pack(out io.Writer, root *os.Root) (int64, error) {
 	buffered := bufio.NewWriterSize(out, bufferSize)
-	archive := tar.NewWriter(buffered)
-	if err := Add(archive, root, func(string, fs.DirEntry) Choice { return Take }); err != nil {
-		return err
+	p := newPacker(tar.NewWriter(buffered), func(string, fs.DirEntry) Choice { return Take })
+	if err := p.folder(root, "."); err != nil {
+		return 0, err
 	}
-	return errors.Join(archive.Close(), buffered.Flush())
+	return p.size, errors.Join(p.archive.Close(), buffered.Flush())
 }
 
 // Choice is what Add does with an entry.
@@ -39,16 +39,21 @@ const (
 
 // Add is Pack for the chosen entries, into an archive that stays open.
 func Add(archive *tar.Writer, root *os.Root, choose func(name string, entry fs.DirEntry) Choice) error {
-	return packer{archive: archive, block: make([]byte, bufferSize), choose: choose}.folder(root, ".")
+	return newPacker(archive, choose).folder(root, ".")
 }
 
 type packer struct {
 	archive *tar.Writer
 	block   []byte
 	choose  func(name string, entry fs.DirEntry) Choice
+	size    int64
 }
 
-func (p packer) folder(dir *os.Root, prefix string) error {
+func newPacker(archive *tar.Writer, choose func(string, fs.DirEntry) Choice) *packer {
+	return &packer{archive: archive, block: make([]byte, bufferSize), choose: choose}
+}
+
+func (p *packer) folder(dir *os.Root, prefix string) error {
 	entries, err := fs.ReadDir(dir.FS(), ".")
 	if err != nil {
 		return fmt.Errorf("%s: %w", prefix, err)
@@ -61,7 +66,7 @@ func (p packer) folder(dir *os.Root, prefix string) error {
 	return nil
 }
 
-func (p packer) entry(dir *os.Root, entry fs.DirEntry, name string) error {
+func (p *packer) entry(dir *os.Root, entry fs.DirEntry, name string) error {
 	choice := p.choose(name, entry)
 	if choice == Leave {
 		return nil
@@ -101,7 +106,10 @@ func (p packer) entry(dir *os.Root, entry fs.DirEntry, name string) error {
 		if err := p.archive.WriteHeader(header); err != nil {
 			return err
 		}
-		_, err = io.CopyBuffer(p.archive, io.LimitReader(file, header.Size), p.block)
+		copied, err := io.CopyBuffer(p.archive, io.LimitReader(file, header.Size), p.block)
+		if p.size += copied; err == nil && copied < header.Size {
+			return fmt.Errorf("%s is shorter than its stated size; copy it again when nothing writes to it", name)
+		}
 		return err
 	}
 	return nil

@@ -65,9 +65,12 @@ func TestAFolderArrivesAsItWas(t *testing.T) {
 			}
 		}
 		var archive bytes.Buffer
-		require.NoError(t, Pack(&archive, from))
+		packed, err := Pack(&archive, from)
+		require.NoError(t, err)
 		for range 2 {
-			require.NoError(t, Unpack(bytes.NewReader(archive.Bytes()), to, Rules{AnyLink: true, KeepPrivate: true, KeepTimes: true}))
+			unpacked, err := Unpack(bytes.NewReader(archive.Bytes()), to, Rules{AnyLink: true, KeepPrivate: true, KeepTimes: true})
+			require.NoError(t, err)
+			require.Equal(t, packed, unpacked)
 			require.Equal(t, picture(t, from.Name()), picture(t, to.Name()))
 		}
 	})
@@ -89,7 +92,7 @@ func FuzzNoArchiveWritesOutsideItsRoot(f *testing.F) {
 			kind := rapid.SampledFrom([]byte{tar.TypeReg, tar.TypeDir, tar.TypeSymlink, tar.TypeLink, tar.TypeFifo}).Draw(t, "kind")
 			header := &tar.Header{Typeflag: kind, Name: places.Draw(t, "name"), Linkname: places.Draw(t, "link"), Mode: 0o6777, ModTime: time.Unix(1e9, 0)}
 			require.NoError(t, tar.NewWriter(&archive).WriteHeader(header))
-			_ = Unpack(&archive, root, Rules{AnyLink: true, KeepTimes: true}) // refusing is fine
+			_, _ = Unpack(&archive, root, Rules{AnyLink: true, KeepTimes: true}) // refusing is fine
 		}
 		require.NoError(t, os.RemoveAll(root.Name()))
 		require.Equal(t, before, picture(t, around.Name()))
@@ -100,5 +103,24 @@ func TestALostConnectionIsNotTheEndOfAnArchive(t *testing.T) {
 	lost := fmt.Errorf("connection lost: %w", io.EOF)
 	root := newRoot(t, t.TempDir())
 	defer root.Close()
-	assert.Equal(t, lost, Unpack(iotest.ErrReader(lost), root, Rules{}))
+	_, err := Unpack(iotest.ErrReader(lost), root, Rules{})
+	assert.Equal(t, lost, err)
+}
+
+func TestAnArchiveThatIsCutLeavesNoPartOfAFile(t *testing.T) {
+	from, to := newRoot(t, t.TempDir()), newRoot(t, t.TempDir())
+	defer from.Close()
+	defer to.Close()
+	require.NoError(t, from.WriteFile("file", make([]byte, 4096), 0o644))
+	var archive bytes.Buffer
+	size, err := Pack(&archive, from)
+	require.NoError(t, err)
+	assert.EqualValues(t, 4096, size)
+	for range 2 { // first it is new, and then it would replace another
+		before := picture(t, to.Name())
+		_, err = Unpack(bytes.NewReader(archive.Bytes()[:2048]), to, Rules{})
+		require.ErrorIs(t, err, io.ErrUnexpectedEOF)
+		assert.Equal(t, before, picture(t, to.Name()))
+		require.NoError(t, to.WriteFile("file", []byte("mine"), 0o644))
+	}
 }

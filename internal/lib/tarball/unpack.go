@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -29,25 +31,26 @@ type Rules struct {
 	MaxEntries int
 }
 
-// Unpack writes an archive into root, replacing files of the same name. Of a file's mode it keeps only "executable".
-func Unpack(in io.Reader, root *os.Root, rules Rules) error {
+// Unpack writes an archive into root, and returns the size of its files. A file of the same
+// name is replaced only by a whole one. Of a file's mode it keeps only "executable".
+func Unpack(in io.Reader, root *os.Root, rules Rules) (size int64, err error) {
 	u := &unpacker{Rules: rules, root: root, archive: tar.NewReader(bufio.NewReaderSize(in, bufferSize)), block: make([]byte, bufferSize)}
 	defer u.closeFolder()
-	for entries, size := 1, int64(0); ; entries++ {
+	for entries := 1; ; entries++ {
 		header, err := u.archive.Next()
 		if err == io.EOF { // not errors.Is: a lost connection wraps EOF
-			return nil
+			return size, nil
 		} else if err != nil {
-			return err
+			return size, err
 		}
 		if rules.MaxBytes > 0 && header.Size > rules.MaxBytes-size {
-			return fmt.Errorf("it unpacks to more than the limit of %d MiB", rules.MaxBytes>>20)
+			return size, fmt.Errorf("it unpacks to more than the limit of %d MiB", rules.MaxBytes>>20)
 		}
 		if size += header.Size; rules.MaxEntries > 0 && entries > rules.MaxEntries {
-			return fmt.Errorf("it holds more than the limit of %d files", rules.MaxEntries)
+			return size, fmt.Errorf("it holds more than the limit of %d files", rules.MaxEntries)
 		}
 		if err := u.entry(header); err != nil {
-			return fmt.Errorf("%q: %w", header.Name, err)
+			return size, fmt.Errorf("%q: %w", header.Name, err)
 		}
 	}
 }
@@ -78,28 +81,33 @@ func (u *unpacker) entry(header *tar.Header) error {
 	case tar.TypeDir:
 		return u.root.MkdirAll(name, 0o755)
 	case tar.TypeReg:
-		return u.replacing(base, func() error { return u.writeFile(base, header) })
+		return u.replacing(base, func(name string) error { return u.writeFile(name, header) })
 	case tar.TypeSymlink:
 		if !u.AnyLink && (path.IsAbs(header.Linkname) || !filepath.IsLocal(path.Join(path.Dir(name), header.Linkname))) {
 			return errors.New("the link leaves the archive")
 		}
-		return u.replacing(base, func() error { return u.folder.Symlink(header.Linkname, base) })
+		return u.replacing(base, func(name string) error { return u.folder.Symlink(header.Linkname, name) })
 	case tar.TypeLink:
 		original, _ := u.below(header.Linkname)
-		return u.replacing(base, func() error { return u.root.Link(original, name) })
+		return u.replacing(base, func(name string) error { return u.root.Link(original, path.Join(u.folderName, name)) })
 	}
 	return errors.New("it is neither a file, a folder nor a link")
 }
 
 // replacing never writes through what is there, which may be a link or a pipe.
-func (u *unpacker) replacing(base string, create func() error) error {
-	if err := create(); !errors.Is(err, fs.ErrExist) {
+func (u *unpacker) replacing(base string, create func(name string) error) error {
+	if err := create(base); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
+	part := ".agentbox-" + strconv.FormatUint(rand.Uint64(), 36) //nolint:gosec // a name that is taken only fails
+	if err := create(part); err != nil {
+		return err
+	}
+	// A rename alone would not replace an empty folder, and makes ext4 write the file out at once.
 	if err := u.folder.Remove(base); err != nil {
-		return err
+		return errors.Join(err, u.folder.Remove(part))
 	}
-	return create()
+	return u.folder.Rename(part, base)
 }
 
 func (u *unpacker) writeFile(base string, header *tar.Header) error {
@@ -115,10 +123,13 @@ func (u *unpacker) writeFile(base string, header *tar.Header) error {
 		return err
 	}
 	_, err = io.CopyBuffer(struct{ io.Writer }{file}, u.archive, u.block)
-	if err = errors.Join(err, file.Close()); err == nil && u.KeepTimes {
-		err = u.folder.Chtimes(base, time.Time{}, header.ModTime)
+	if err = errors.Join(err, file.Close()); err != nil {
+		return errors.Join(err, u.folder.Remove(base))
 	}
-	return err
+	if u.KeepTimes {
+		return u.folder.Chtimes(base, time.Time{}, header.ModTime)
+	}
+	return nil
 }
 
 func (u *unpacker) enter(dir string) (err error) {

@@ -122,15 +122,17 @@ func Classify(err error) *Error {
 	case errors.Is(err, fs.ErrNotExist):
 		classified.Code, classified.Suggestion = CodeNoFile, "check the path"
 	case errors.Is(err, fs.ErrPermission):
-		classified.Code, classified.Suggestion = CodePermission, "use another path or user"
+		classified.Code, classified.Suggestion = CodePermission, "check its permissions, or use another path"
 	case errors.Is(err, fs.ErrExist):
 		classified.Code, classified.Suggestion = CodeFile, "choose another name, or remove what is there"
-	case errors.Is(err, syscall.EISDIR), errors.Is(err, syscall.ENOTDIR):
+	case errors.Is(err, syscall.EISDIR), errors.Is(err, syscall.ENOTDIR), errors.Is(err, wire.ErrNotRegular):
 		classified.Code, classified.Suggestion = CodeFile, "check the path"
 	case errors.Is(err, syscall.ENOSPC):
 		classified.Code, classified.Suggestion = CodeFile, "free some space on the disk"
 	case errors.Is(err, errors.ErrUnsupported):
 		classified.Code = CodeUnsupported
+	case errors.Is(err, wire.ErrNoUser):
+		classified.Code = CodeConfig
 	case errors.Is(err, wire.ErrNoProcess):
 		classified.Code, classified.Suggestion = CodeMissing, "list the sandbox's processes"
 	case errors.Is(err, context.DeadlineExceeded):

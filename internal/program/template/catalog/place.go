@@ -94,7 +94,7 @@ func unpack(archive, dir string) (string, error) {
 	}
 	defer root.Close()
 	rules := tarball.Rules{AnyLink: true, MaxBytes: maxRepositorySize, MaxEntries: maxRepositoryFiles}
-	if err := tarball.Unpack(io.LimitReader(unzipped, 2*maxRepositorySize), root, rules); err != nil {
+	if _, err := tarball.Unpack(io.LimitReader(unzipped, 2*maxRepositorySize), root, rules); err != nil {
 		return "", err
 	}
 	entries, err := os.ReadDir(dir)
