@@ -17,7 +17,9 @@ type hostServer struct{ forSandbox, forBridge string }
 // withServer serves on the loopback, which the project's config then lists, and on the host's end of Docker's bridge.
 func (w *workspace) withServer(handler http.Handler, use func(hostServer) error) error {
 	var bridge struct {
-		IPAM struct{ Config []struct{ Subnet, Gateway string } }
+		IPAM struct {
+			Config []struct{ Subnet, Gateway string }
+		}
 	}
 	if err := w.engine.call("GET", "/networks/bridge", nil, &bridge); err != nil || len(bridge.IPAM.Config) == 0 {
 		return errors.Join(err, errors.New("the engine names no address for its bridge; leave this scene out"))

@@ -22,9 +22,10 @@ func receiveFile(c *fileCall) error {
 	}
 	var start bytes.Buffer
 	_, err := io.CopyN(&start, c.received(), wire.LargeFile)
-	if err == io.EOF { //nolint:errorlint // a lost connection wraps EOF
+	switch err { //nolint:errorlint // a lost connection wraps EOF
+	case io.EOF:
 		err = c.overwrite(&start)
-	} else if err == nil {
+	case nil:
 		err = c.receiveLarge(&start)
 	}
 	if err != nil {
