@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -30,8 +31,9 @@ func Docker(t testing.TB, args ...string) string {
 	cmd := exec.Command("docker", args...)
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
-	// Podman fails to list containers if any is removed meanwhile.
-	for tries := 0; err != nil && args[0] == "ps" && tries < 5; tries++ {
+	// Podman fails at these if any container or image is removed meanwhile.
+	repeatable := slices.Contains([]string{"ps", "images", "image", "inspect", "info", "rmi", "tag", "volume"}, args[0])
+	for tries := 0; err != nil && repeatable && tries < 5; tries++ {
 		out, err = exec.Command("docker", args...).Output()
 	}
 	require.NoError(t, err, "docker %s: %s", strings.Join(args, " "), &stderr)

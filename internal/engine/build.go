@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"io"
+	"sync"
 
 	"github.com/docker/docker/api/types/build"
 	"github.com/docker/docker/api/types/registry"
@@ -11,8 +12,8 @@ import (
 // Build describes one image to build.
 type Build struct {
 	Tag string
-	// Context is a tar archive that holds Dockerfile.
-	Context    io.Reader
+	// Context writes a tar archive that holds Dockerfile. It may be called again.
+	Context    func(io.Writer) error
 	Dockerfile string
 	Target     string
 	Platform   string
@@ -29,13 +30,24 @@ type Build struct {
 // It calls the engine itself: Compose prints its progress to the process's
 // stdout, and may pick a builder that cannot see the engine's images.
 func (e *Engine) Build(ctx context.Context, b Build, log io.Writer) error {
+	raced := func(err error) bool { return isPodman(e.api) && lostAnImage(err) }
+	_, err := repeatWhile(raced, func() (any, error) { return nil, e.build(ctx, b, log) })
+	return err
+}
+
+func (e *Engine) build(ctx context.Context, b Build, log io.Writer) error {
 	config := e.cli.ConfigFile()
 	logins := map[string]registry.AuthConfig{}
 	stored, _ := config.GetAllCredentials() // a broken credential helper must not stop a build from public images
 	for server, login := range stored {
 		logins[server] = registry.AuthConfig(login)
 	}
-	response, err := e.api.ImageBuild(ctx, b.Context, build.ImageBuildOptions{
+	archive, writer := io.Pipe()
+	var packing sync.WaitGroup
+	packing.Go(func() { _ = writer.CloseWithError(b.Context(writer)) })
+	defer packing.Wait()
+	defer archive.Close()
+	response, err := e.api.ImageBuild(ctx, archive, build.ImageBuildOptions{
 		Tags:        []string{b.Tag},
 		Dockerfile:  b.Dockerfile,
 		Target:      b.Target,

@@ -56,7 +56,9 @@ func (c podmanClient) ContainerCreate(ctx context.Context, config *container.Con
 	if err := spellMountsForPodman(host); err != nil {
 		return container.CreateResponse{}, err
 	}
-	return c.APIClient.ContainerCreate(ctx, config, host, networks, platform, name)
+	return repeatWhile(lostAnImage, func() (container.CreateResponse, error) {
+		return c.APIClient.ContainerCreate(ctx, config, host, networks, platform, name)
+	})
 }
 
 // checkRuntime refuses what Podman would ignore, leaving the user with less isolation than they asked for.

@@ -2,6 +2,8 @@ package engine
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/containerd/errdefs"
@@ -18,9 +20,20 @@ const (
 // despiteRaces repeats a call that failed with an error of Podman's own. Podman reads all containers
 // or all images for many a call, and fails if any of them ends or is removed meanwhile.
 func despiteRaces[T any](call func() (T, error)) (T, error) {
+	return repeatWhile(errdefs.IsInternal, call)
+}
+
+// lostAnImage recognises that failure in a call that has other reasons to fail.
+func lostAnImage(err error) bool {
+	return err != nil && slices.ContainsFunc([]string{"image not known", "layer not known", "not found in layer tree"}, func(words string) bool {
+		return strings.Contains(err.Error(), words)
+	}) && !errdefs.IsNotFound(err)
+}
+
+func repeatWhile[T any](raced func(error) bool, call func() (T, error)) (T, error) {
 	for try := 1; ; try++ {
 		result, err := call()
-		if !errdefs.IsInternal(err) || try == podmanTries {
+		if !raced(err) || try == podmanTries {
 			return result, err
 		}
 		time.Sleep(time.Duration(try) * podmanPause)
@@ -50,4 +63,9 @@ func (c podmanClient) ImageList(ctx context.Context, options image.ListOptions) 
 
 func (c podmanClient) ImageRemove(ctx context.Context, name string, options image.RemoveOptions) ([]image.DeleteResponse, error) {
 	return despiteRaces(func() ([]image.DeleteResponse, error) { return c.APIClient.ImageRemove(ctx, name, options) })
+}
+
+func (c podmanClient) ImageTag(ctx context.Context, name, tag string) error {
+	_, err := despiteRaces(func() (any, error) { return nil, c.APIClient.ImageTag(ctx, name, tag) })
+	return err
 }

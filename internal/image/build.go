@@ -2,7 +2,6 @@ package image
 
 import (
 	"archive/tar"
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -85,15 +84,11 @@ func (r Recipe) ensure(ctx context.Context, e *engine.Engine, options Options) e
 
 func (r Recipe) build(ctx context.Context, e *engine.Engine, noCache bool, log io.Writer) error {
 	in := r.inputs
-	archive, err := in.archive()
-	if err != nil {
-		return err
-	}
 	args := ProxyArgs()
 	maps.Copy(args, in.Args)
 	return e.Build(ctx, engine.Build{
 		Tag:        r.Tag,
-		Context:    archive,
+		Context:    in.archive,
 		Dockerfile: dockerfileInContext,
 		Target:     in.Target,
 		Platform:   in.Platform,
@@ -126,8 +121,8 @@ func ProxyArgs() map[string]*string {
 	return args
 }
 
-// archive is the build context. It has no dates or owners, so the layer cache serves every user.
-func (in *inputs) archive() (io.Reader, error) {
+// archive writes the build context. It has no dates or owners, so the layer cache serves every user.
+func (in *inputs) archive(out io.Writer) error {
 	files := maps.Clone(in.Context)
 	files[dockerfileInContext] = project.File{Data: in.Dockerfile}
 	dirs := map[string]bool{path.Clean(filesDir): true}
@@ -137,8 +132,7 @@ func (in *inputs) archive() (io.Reader, error) {
 		}
 	}
 
-	var buffer bytes.Buffer
-	archive := tar.NewWriter(&buffer)
+	archive := tar.NewWriter(out)
 	var failures []error
 	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
 		failures = append(failures, archive.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: dir + "/", Mode: 0o755}))
@@ -153,7 +147,7 @@ func (in *inputs) archive() (io.Reader, error) {
 		failures = append(failures, headerErr, err)
 	}
 	if err := errors.Join(append(failures, archive.Close())...); err != nil {
-		return nil, fmt.Errorf("cannot pack the build context: %w", err)
+		return fmt.Errorf("cannot pack the build context: %w", err)
 	}
-	return &buffer, nil
+	return nil
 }

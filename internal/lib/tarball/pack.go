@@ -42,6 +42,15 @@ func Add(archive *tar.Writer, root *os.Root, choose func(name string, entry fs.D
 	return newPacker(archive, choose).folder(root, ".")
 }
 
+// AddFile adds a file that exists only in memory.
+func AddFile(archive *tar.Writer, name string, data []byte) error {
+	if err := archive.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(data))}); err != nil {
+		return err
+	}
+	_, err := archive.Write(data)
+	return err
+}
+
 type packer struct {
 	archive *tar.Writer
 	block   []byte

@@ -2,13 +2,13 @@ package builder
 
 import (
 	"archive/tar"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 
 	"github.com/agentbox-cli/agentbox/internal/engine"
+	"github.com/agentbox-cli/agentbox/internal/lib/tarball"
 	"github.com/agentbox-cli/agentbox/internal/network/cabundle"
 	"github.com/agentbox-cli/agentbox/internal/program/template/source"
 )
@@ -24,17 +24,11 @@ func authoritiesFor(s source.Source) []byte {
 // addAuthorities builds from plus authorities. It is a build of its own, so that no COPY of the template sees their file.
 func (b Builder) addAuthorities(ctx context.Context, from string, authorities []byte, build engine.Build, log io.Writer) error {
 	const file = "authorities.crt"
-	var packed bytes.Buffer
-	archive := tar.NewWriter(&packed)
-	add := func(name string, data []byte) error {
-		headerErr := archive.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(data))})
-		_, err := archive.Write(data)
-		return errors.Join(headerErr, err)
-	}
-	build.Context, build.Dockerfile, build.Network = &packed, "Dockerfile", "host"
+	build.Dockerfile, build.Network = "Dockerfile", "host"
 	recipe := fmt.Appendf(nil, "FROM %s\n%s", from, cabundle.Instructions(file))
-	if err := errors.Join(add(build.Dockerfile, recipe), add(file, authorities), archive.Close()); err != nil {
-		return err
+	build.Context = func(out io.Writer) error {
+		archive := tar.NewWriter(out)
+		return errors.Join(tarball.AddFile(archive, build.Dockerfile, recipe), tarball.AddFile(archive, file, authorities), archive.Close())
 	}
 	return b.Engine.Build(ctx, build, log)
 }

@@ -52,18 +52,16 @@ func (b Builder) Build(ctx context.Context, s source.Source, options Options) (t
 		defer func() { _ = b.Engine.Untag(context.WithoutCancel(ctx), stepsFrom) }() // the template keeps its layers
 	}
 	var withheld []string
-	archive, writer := io.Pipe()
-	packed := make(chan struct{})
-	go func() {
-		defer close(packed)
-		_ = writer.CloseWithError(s.Pack(writer, s.Recipe(stepsFrom), func(name string) bool {
+	pack := func(out io.Writer) error {
+		withheld = nil
+		return s.Pack(out, s.Recipe(stepsFrom), func(name string) bool {
 			hide := !options.WithSecrets && isSecret(name)
 			if hide {
 				withheld = append(withheld, name)
 			}
 			return hide
-		}))
-	}()
+		})
+	}
 	work := image.Work{Title: "building the template " + built.Name, Advice: "check the template, and this machine's connection"}
 	err = work.Show(ctx, b.Streams, func(log io.Writer) error {
 		if len(authorities) > 0 {
@@ -72,12 +70,11 @@ func (b Builder) Build(ctx context.Context, s source.Source, options Options) (t
 			}
 		}
 		return b.Engine.Build(ctx, engine.Build{
-			Tag: built.Image, Context: archive, Dockerfile: source.RecipeInContext, Platform: options.Platform, Network: "host",
+			Tag: built.Image, Context: pack, Dockerfile: source.RecipeInContext, Platform: options.Platform, Network: "host",
 			Args: image.ProxyArgs(), Labels: map[string]string{template.Label: string(s.Manifest.Encode())}, NoCache: options.NoCache,
 		}, log)
 	})
-	_ = archive.Close()
-	if <-packed; len(withheld) > 0 {
+	if len(withheld) > 0 {
 		b.Streams.Notice("the build did not get these secret files: %s; --with-secret-files includes them", ui.OneLine(strings.Join(withheld, ", ")))
 	}
 	if err != nil {

@@ -48,13 +48,8 @@ func (s Source) Pack(out io.Writer, recipe []byte, withhold func(name string) bo
 			return err
 		}
 	}
-	add := func(name string, data []byte) error {
-		headerErr := archive.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(len(data))})
-		_, err := archive.Write(data)
-		return errors.Join(headerErr, err)
-	}
 	// The builder drops these two files before any COPY if the second names them.
-	return errors.Join(add(RecipeInContext, recipe), add(ignoreFile, []byte(RecipeInContext+"\n"+ignoreFile+"\n")), archive.Close())
+	return errors.Join(tarball.AddFile(archive, RecipeInContext, recipe), tarball.AddFile(archive, ignoreFile, []byte(RecipeInContext+"\n"+ignoreFile+"\n")), archive.Close())
 }
 
 func (s Source) packFolder(archive *tar.Writer, withhold func(name string) bool) error {
