@@ -9,8 +9,10 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -114,12 +116,16 @@ func TestTemplateOnBaseHasItsToolsAndWaitsOnlySoLong(t *testing.T) {
 func TestTemplateWithNoShellOrLibc(t *testing.T) {
 	t.Parallel()
 	p := withTemplates(t, harness.New(t))
-	p.Host("cp", harness.Binary(t), "tool").OK()
-	p.Write("Dockerfile", "FROM scratch\nCOPY tool /tool\n")
-	p.Write("template.yaml", "name: bare\nready_cmd: /tool --help\ncustom_commands: {help: {cmd: [/tool, help, '{of}'], args: [{name: of}]}}\n")
+	harness.Binary(t) // builds the guest, which serves here as a static program
+	static, err := os.ReadFile(filepath.Join(harness.Checkout(t), "internal/guestbin/prebuilt/agentbox-guest-"+runtime.GOARCH))
+	require.NoError(t, err)
+	p.Write("guest", string(static))
+	p.Host("chmod", "+x", "guest").OK()
+	p.Write("Dockerfile", "FROM scratch\nCOPY guest /guest\n")
+	p.Write("template.yaml", "name: bare\nready_cmd: /guest surroundings\ncustom_commands: {show: {cmd: [/guest, '{what}'], args: [{name: what}]}}\n")
 	p.Agentbox("template", "build").OK()
 	id := p.Agentbox("sandbox", "create", "-T", "bare").OK()
-	assert.Contains(t, p.Agentbox("sandbox", "command", "run", id, "help", "-a", "of=template").OK(), "template build")
+	assert.Contains(t, p.Agentbox("sandbox", "command", "run", id, "show", "-a", "what=surroundings").OK(), "DiskTotal")
 }
 
 // loopbackRegistry takes pushes from me:hush, and counts the manifests.
@@ -266,7 +272,7 @@ esac
 func TestRealClaudeWritesATemplateFromADescription(t *testing.T) {
 	t.Parallel()
 	p, model := withStandIn(t, withoutMakers(t, withRealAgent(t, harness.New(t).Init(), "claude")))
-	model.Command = `printf 'name: made\nbase: debian:13-slim\n' > template.yaml`
+	model.SetCommand(`printf 'name: made\nbase: debian:13-slim\n' > template.yaml`)
 
 	p.Agentbox("template", "init", "a box for turnips", "--name", "mine", "--dir", "new", "--yes").OK()
 

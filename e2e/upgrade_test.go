@@ -1,8 +1,10 @@
 package e2e
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"sync"
 	"syscall"
 	"testing"
@@ -25,6 +27,9 @@ func upgradeBinary(t *testing.T) string {
 		build := exec.CommandContext(t.Context(), "go", "build", "-tags", "prebuiltguest", "-o", binary,
 			"-ldflags", "-s -w -X github.com/agentbox-cli/agentbox/internal/version.Config=2", "./cmd/agentbox")
 		build.Dir = harness.Checkout(t)
+		if runtime.GOOS == "linux" {
+			build.Env = append(os.Environ(), "CGO_ENABLED=0") // or `make race` would compile everything once more
+		}
 		output, err := build.CombinedOutput()
 		require.NoError(t, err, "%s", output)
 	})

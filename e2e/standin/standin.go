@@ -33,6 +33,13 @@ type Request struct {
 	Body   string
 }
 
+// SetCommand changes Command while the model is served.
+func (m *Model) SetCommand(command string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.Command = command
+}
+
 // Requests returns the calls so far.
 func (m *Model) Requests() []Request {
 	m.mu.Lock()
