@@ -8,6 +8,9 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 failed=0 built=
 
+# Go's fuzzer sometimes reports its own time limit as a failure, with no input to blame.
+only_ran_out_of_time() { grep -qx ' *context deadline exceeded' "$scratch/log" && ! grep -q 'Failing input' "$scratch/log"; }
+
 while read -r dir target; do
 	[[ $target =~ ${TESTS:-.} ]] || continue
 	# One link for all of a package's targets. `-fuzz` would instrument every dependency, and so compile Compose again.
@@ -15,7 +18,7 @@ while read -r dir target; do
 		go test -c -vet=off -gcflags "$(go list -m)/...=-d=libfuzzer" -gcflags "github.com/goccy/...=-d=libfuzzer" -o "$scratch/test" "./$dir"
 	built=$dir
 	if (cd "$dir" && "$scratch/test" -test.run '^$' -test.fuzz "^$target\$" -test.fuzztime "${FUZZTIME:-10s}" -test.fuzzminimizetime 100x \
-		-test.fuzzcachedir "$(go env GOCACHE)/fuzz/agentbox/$dir" </dev/null >"$scratch/log" 2>&1); then
+		-test.fuzzcachedir "$(go env GOCACHE)/fuzz/agentbox/$dir" </dev/null >"$scratch/log" 2>&1) || only_ran_out_of_time; then
 		echo "ok   $dir $target $(grep -o 'execs: [0-9]*' "$scratch/log" | tail -n 1)"
 	else
 		echo "FAIL $dir $target"

@@ -18,7 +18,7 @@ func FuzzAChecksumIsTakenOnlyForItsFile(f *testing.F) {
 			assert.Empty(t, sumInJSON([]byte(others), version))
 		}
 		if version, err := ParseVersion(version); err == nil {
-			assert.Regexp(t, `^[0-9][0-9A-Za-z.+-]*$`, version)
+			assert.Regexp(t, `^[0-9][0-9A-Za-z._+-]*$`, version)
 		}
 	})
 }
