@@ -3,8 +3,11 @@
 package guest
 
 import (
+	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net"
 	"os"
@@ -44,7 +47,9 @@ func (g *guest) onFile(stream *wire.Stream, door *net.UnixConn, request wire.Fil
 }
 
 // describe sends the entry of a path.
-func (c *fileCall) describe(path string) error {
+func (c *fileCall) describe(path string) error { return c.describeTo(c.stream, path) }
+
+func (c *fileCall) describeTo(out io.Writer, path string) error {
 	info, err := os.Lstat(path)
 	if err != nil {
 		return err
@@ -66,26 +71,29 @@ func (c *fileCall) describe(path string) error {
 	if info.Mode()&fs.ModeSymlink != 0 {
 		entry.LinkTarget, _ = os.Readlink(path)
 	}
-	return wire.Send(c.stream, wire.KindReply, entry)
+	return wire.Send(out, wire.KindReply, entry)
 }
 
 func stat(c *fileCall) error { return c.describe(c.Path) }
 
-func list(c *fileCall) error { return c.list(c.Path, c.Depth) }
+func list(c *fileCall) error {
+	out := bufio.NewWriterSize(c.stream, 16<<10)
+	return cmp.Or(c.list(out, c.Path, c.Depth), out.Flush())
+}
 
 // list passes over what vanishes or cannot be read below the top folder.
-func (c *fileCall) list(dir string, depth int) error {
+func (c *fileCall) list(out io.Writer, dir string, depth int) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil && dir == c.Path {
 		return err
 	}
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
-		if err := c.describe(path); err != nil && !errors.As(err, new(*fs.PathError)) {
+		if err := c.describeTo(out, path); err != nil && !errors.As(err, new(*fs.PathError)) {
 			return err
 		}
 		if entry.IsDir() && depth > 1 {
-			if err := c.list(path, depth-1); err != nil {
+			if err := c.list(out, path, depth-1); err != nil {
 				return err
 			}
 		}

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,7 +39,10 @@ func (w Workflow) RemoveWorktree(ctx context.Context, p project.Project, name st
 	}
 	// After a crash, this records the sandbox's commits as such. What it sets aside goes with the folder.
 	_, _ = sweep.New(w.State, tree.Project).Recover(ctx)
+	var masks errgroup.Group
+	masks.Go(func() error { return removeMasks(ctx, tree.Project) })
 	branch, err := tree.Remove(ctx, w.State)
+	masksErr := masks.Wait()
 	if err != nil {
 		return fmt.Errorf("cannot remove the worktree %s: %w", name, err)
 	}
@@ -48,19 +52,21 @@ func (w Workflow) RemoveWorktree(ctx context.Context, p project.Project, name st
 	}
 	// A later worktree of this name must not undo to this one's files.
 	err = os.RemoveAll(w.State.Project(tree.Project.ID).Checkpoints())
-	if err = errors.Join(err, removeMasks(ctx, tree.Project)); err != nil {
+	if err = errors.Join(err, masksErr); err != nil {
 		w.Notice("some of its data is left for `agentbox prune`: %v", err)
 	}
 	return nil
 }
 
 func (w Workflow) refuseUnsaved(ctx context.Context, tree worktree.Worktree) error {
-	work, err := tree.Survey(ctx)
-	if err == nil && !tree.Missing {
-		var secrets []string
-		secrets, err = w.secretFilesOf(ctx, tree.Project)
-		work.Files = slices.Compact(slices.Sorted(slices.Values(append(work.Files, secrets...))))
+	var secrets []string
+	var searching errgroup.Group
+	if !tree.Missing {
+		searching.Go(func() (err error) { secrets, err = w.secretFilesOf(ctx, tree.Project); return err })
 	}
+	work, err := tree.Survey(ctx)
+	err = cmp.Or(err, searching.Wait())
+	work.Files = slices.Compact(slices.Sorted(slices.Values(append(work.Files, secrets...))))
 	if err != nil {
 		return fmt.Errorf("cannot tell whether the worktree %s holds unsaved work: %w; --force removes it anyway", tree.Name, err)
 	}
