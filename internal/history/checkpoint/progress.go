@@ -12,7 +12,8 @@ import (
 // Progress counts the bytes that have to be stored.
 type Progress struct{ done, total atomic.Int64 }
 
-// ShowProgress draws a bar, or without a terminal prints a line, once a checkpoint has been storing files for half a second.
+// ShowProgress draws a bar once a checkpoint has been storing files for half a second.
+// Without a terminal it prints a line, and much later, so that a busy machine adds nothing to a script's log.
 func ShowProgress(streams ui.Streams) (p *Progress, stop func()) {
 	p = &Progress{}
 	stopped := make(chan struct{})
@@ -24,10 +25,14 @@ func ShowProgress(streams ui.Streams) (p *Progress, stop func()) {
 			return true
 		}
 	}
+	patience := 500 * time.Millisecond
+	if !ui.IsTerminal(streams.Err) {
+		patience = 15 * time.Second
+	}
 	var drawing sync.WaitGroup
 	drawing.Go(func() {
 		for waited := false; !waited || p.total.Load() == 0; waited = true {
-			if !wait(500 * time.Millisecond) {
+			if !wait(patience) {
 				return
 			}
 		}
