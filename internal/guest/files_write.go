@@ -22,8 +22,8 @@ func receiveFile(c *fileCall) error {
 	}
 	var start bytes.Buffer
 	_, err := io.CopyN(&start, c.received(), wire.LargeFile)
-	switch err { //nolint:errorlint // a lost connection wraps EOF
-	case io.EOF:
+	switch err {
+	case io.EOF: //nolint:errorlint // a lost connection wraps EOF
 		err = c.overwrite(&start)
 	case nil:
 		err = c.receiveLarge(&start)
